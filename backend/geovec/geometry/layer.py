@@ -1,0 +1,192 @@
+"""A layer in memory: ids, geometry and columns, repaired and projected only as far as questions need."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from typing import Any, Literal
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from pyproj import CRS
+
+from geovec.errors import GeoVecError
+from geovec.geometry.column import Column
+from geovec.geometry.crs import settle_crs
+from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
+from geovec.geometry.repair import join_across_antimeridian, repair
+
+Kind = Literal["point", "line", "polygon"]
+KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
+
+MAX_FEATURES = 5_000_000
+MAX_VERTICES = 100_000_000
+# An edge is straight in its own CRS. Longer ones are split, or projecting would move their middle by over 0.1 m.
+LONGEST_EDGE = 2000.0
+METRES_PER_DEGREE = 111_320.0
+FRAMES_KEPT = 4
+
+
+class Layer:
+    """Features in one CRS. A row keeps its place even if it has no geometry, so ids never shift."""
+
+    def __init__(
+        self,
+        name: str,
+        geometries: Geometries,
+        crs: str | CRS | None,
+        ids: Sequence[int | str] | NDArray[Any] | None = None,
+        columns: Mapping[str, Any] | None = None,
+        fallback_crs: str | CRS | None = None,
+    ) -> None:
+        if len(geometries) > MAX_FEATURES or shapely.get_num_coordinates(geometries).sum() > MAX_VERTICES:
+            raise GeoVecError(
+                f"The layer '{name}' has over {MAX_FEATURES:,} features or {MAX_VERTICES:,} vertices; use a part of it."
+            )
+        self.name = name
+        self.ids = np.arange(len(geometries)) if ids is None else np.array(ids, dtype=object)
+        self.columns = {field: Column(values) for field, values in (columns or {}).items()}
+        if any(len(values) != len(geometries) for values in (self.ids, *self.columns.values())):
+            raise GeoVecError(f"The layer '{name}' needs one id and one value of each field for every geometry.")
+        stored = _drawable(geometries)
+        self.crs = settle_crs(name, stored, crs, fallback_crs)
+        self._stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
+        self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
+        self._projected = lru_cache(FRAMES_KEPT)(lambda _: np.empty(len(stored), dtype=object))
+
+    @classmethod
+    def from_wkb(
+        cls,
+        name: str,
+        wkb: Sequence[bytes | None],
+        crs: str | None,
+        ids: Sequence[int | str] | None = None,
+        columns: Mapping[str, Any] | None = None,
+    ) -> "Layer":
+        return cls(name, parse_wkb(name, wkb), crs, ids, columns)
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    @cached_property
+    def geometries(self) -> Geometries:
+        """Every row's repaired geometry in the layer's CRS; empty where it has none."""
+        return self.native(np.arange(len(self)))
+
+    def native(self, rows: Rows) -> Geometries:
+        return repair(self._stored[rows])[0]
+
+    @cached_property
+    def dimensions(self) -> NDArray[np.int_]:
+        """0 for a point, 1 for a line, 2 for a polygon and -1 for a row with no shape."""
+        shapes = self._stored.copy()
+        doubtful = (shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION) | (
+            (shapely.get_dimensions(shapes) == 2) & (shapely.area(shapes) == 0)
+        )
+        shapes[doubtful] = repair(shapes[doubtful])[0]
+        return np.where(shapely.is_empty(shapes), -1, shapely.get_dimensions(shapes))
+
+    @cached_property
+    def kind(self) -> Kind:
+        return KINDS[int(self.dimensions.max(initial=0))]
+
+    @cached_property
+    def shaped_rows(self) -> Rows:
+        return np.flatnonzero(self.dimensions >= 0)
+
+    @cached_property
+    def polygon_rows(self) -> Rows:
+        return np.flatnonzero(self.dimensions == 2)
+
+    @cached_property
+    def _row_by_id(self) -> dict[str, int]:
+        rows: dict[str, int] = {}
+        for row, key in enumerate(map(str, self.ids.tolist())):
+            rows[key] = -1 if key in rows else row
+        return rows
+
+    def has_id(self, feature_id: int | str) -> bool:
+        return str(feature_id) in self._row_by_id
+
+    def row_of(self, feature_id: int | str) -> int:
+        row = self._row_by_id.get(str(feature_id))
+        if row is None:
+            raise GeoVecError(f"The layer '{self.name}' has no feature with the id '{feature_id}'; check the id.")
+        if row < 0:
+            raise GeoVecError(f"Several features of '{self.name}' have the id '{feature_id}'; use a unique id field.")
+        return row
+
+    @cached_property
+    def places(self) -> Floats:
+        """(rows, 2) longitude and latitude of a corner of each feature's bounding box; NaN where it has no shape."""
+        west, south, _, _ = shapely.bounds(self._stored).T
+        return np.column_stack(to_degrees(self.crs).transform(west, south))
+
+    @cached_property
+    def extent(self) -> shapely.Polygon:
+        """The box round all the features, in the layer's CRS."""
+        return shapely.box(*shapely.total_bounds(self._stored))
+
+    def shapes(self, rows: Rows, frame: LocalFrame) -> Geometries:
+        """Valid geometries in the frame's metres. Each row is projected once for each frame."""
+        projected = self._projected(frame)
+        missing = np.unique(rows[shapely.is_missing(projected[rows])])
+        if len(missing):
+            shapes, self.repaired[missing] = repair(self._stored[missing])
+            shapes = frame.project(self._split_long_edges(shapes), self.crs)
+            # Rings that touch at a point may cross once they are projected.
+            touchy = (shapely.get_num_geometries(shapes) > 1) | (_holes_of_first_part(shapes) > 0)
+            shapes[touchy] = repair(shapes[touchy])[0]
+            projected[missing] = shapes
+        return projected[rows]
+
+    def _split_long_edges(self, shapes: Geometries) -> Geometries:
+        metres = METRES_PER_DEGREE if self.crs.is_geographic else self.crs.axis_info[0].unit_conversion_factor
+        long = shapely.length(shapes) * metres > LONGEST_EDGE
+        # The floor on the step bounds the new vertices, however far a stray coordinate lies.
+        step = np.maximum(LONGEST_EDGE / metres, shapely.length(shapes[long]) / 10_000)
+        shapes[long] = shapely.segmentize(shapes[long], step)
+        return shapes
+
+    @cached_property
+    def _index(self) -> shapely.STRtree:
+        return shapely.STRtree(self._stored)
+
+    def rows_near(self, bounds: Sequence[float] | Floats, frame: LocalFrame, distance: float = 0.0) -> Rows:
+        """Sorted rows that may come within `distance` of a box in the frame. None that does is left out."""
+        west, south, east, north = bounds
+        margin = distance * 1.01 + 0.01 * max(east - west, north - south) + 1
+        x, y = np.linspace(west - margin, east + margin, 9), np.linspace(south - margin, north + margin, 9)
+        if not max(np.abs(x).max(), np.abs(y).max()) < 1e6:
+            return self.shaped_rows
+        grid = frame.unproject_coordinates(np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2), self.crs)
+        if not np.isfinite(grid).all():
+            return self.shaped_rows
+        (west, south), (east, north) = grid.min(axis=0), grid.max(axis=0)
+        turns = np.array([-360, 0, 360] if self.crs.is_geographic else [0])
+        rows = np.unique(self._index.query(shapely.box(west + turns, south, east + turns, north))[1])
+        return rows[self.dimensions[rows] >= 0]
+
+
+def parse_wkb(name: str, wkb: Any) -> Geometries:
+    """Unclosed rings are closed, and a geometry with too few points to be one becomes a row with no shape."""
+    try:
+        with np.errstate(invalid="ignore"):
+            return shapely.from_wkb(np.array(wkb, dtype=object), on_invalid="fix")
+    except (shapely.errors.ShapelyError, NotImplementedError, TypeError) as error:
+        raise GeoVecError(f"GeoVec cannot read the geometry of '{name}'; save it as plain polygons.") from error
+
+
+def _drawable(geometries: Geometries) -> Geometries:
+    """2D geometries, with an empty one in place of each that is missing or has no finite extent."""
+    shapes = geometries.copy()
+    tall: Mask = shapely.get_coordinate_dimension(shapes) > 2
+    shapes[tall] = shapely.force_2d(shapes[tall])
+    shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = shapely.Polygon()
+    return shapes
+
+
+def _holes_of_first_part(shapes: Geometries) -> NDArray[np.int_]:
+    several = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON
+    first = shapes.copy()
+    first[several] = shapely.get_geometry(shapes[several], 0)
+    return shapely.get_num_interior_rings(first)

@@ -1,0 +1,1 @@
+"""The typed query, its reader, its exact evaluation and its wording."""
