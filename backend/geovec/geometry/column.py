@@ -1,7 +1,9 @@
 """One field of a layer, seen as text or as numbers."""
 
 import math
-from collections import Counter
+import re
+import unicodedata
+from collections import Counter, defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +20,12 @@ def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value).strip()
+
+
+def _stems(text: str) -> set[str]:
+    """Words cut to four letters without their accents, so that plurals and most slips still meet. Numbers stay whole."""
+    plain = text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return {word if word.isdigit() else word[:4] for word in re.findall(r"\d+|[^\W\d_]+", plain.casefold())}
 
 
 class Column:
@@ -46,3 +54,26 @@ class Column:
             return np.array([float(text or "nan") for text in self.texts.tolist()])
         except ValueError:
             return None
+
+    @cached_property
+    def is_fractional(self) -> bool:
+        """Whether it holds measurements, which are compared and never named."""
+        return self._values.dtype.kind == "f" and bool((np.modf(self._values)[0] > 0).any())
+
+    @cached_property
+    def _values_by_stem(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for text in self.counts:
+            for stem in _stems(text):
+                index[stem].append(text)
+        return index
+
+    def resembling(self, question: str, limit: int) -> list[str]:
+        """The values that share the most, and the rarest, words with the question."""
+        scores: defaultdict[str, float] = defaultdict(float)
+        for stem in _stems(question):
+            texts = self._values_by_stem.get(stem, [])
+            if len(texts) <= 50 * limit:  # A word that thousands of values share names none of them.
+                for text in texts:
+                    scores[text] += 1 / len(texts)
+        return sorted(scores, key=lambda text: (-scores[text], len(text), text))[:limit]
