@@ -1,0 +1,1 @@
+"""GeoVec answers plain-word questions about land parcels. Start from `geovec.answer.Project`."""

@@ -1,8 +1,9 @@
 """A layer in memory: ids, geometry and columns, repaired and projected only as far as questions need."""
 
+import threading
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import shapely
@@ -23,7 +24,13 @@ MAX_VERTICES = 100_000_000
 # An edge is straight in its own CRS. Longer ones are split, or projecting would move their middle by over 0.1 m.
 LONGEST_EDGE = 2000.0
 METRES_PER_DEGREE = 111_320.0
-FRAMES_KEPT = 4
+
+
+class Whole(NamedTuple):
+    """The size and the (west, south, east, north) of a layer of which only a part was handed over."""
+
+    features: int
+    bounds: tuple[float, float, float, float]
 
 
 class Layer:
@@ -36,13 +43,16 @@ class Layer:
         crs: str | CRS | None,
         ids: Sequence[int | str] | NDArray[Any] | None = None,
         columns: Mapping[str, Any] | None = None,
+        *,
         fallback_crs: str | CRS | None = None,
+        whole: Whole | None = None,
     ) -> None:
         if len(geometries) > MAX_FEATURES or shapely.get_num_coordinates(geometries).sum() > MAX_VERTICES:
             raise GeoVecError(
                 f"The layer '{name}' has over {MAX_FEATURES:,} features or {MAX_VERTICES:,} vertices; use a part of it."
             )
         self.name = name
+        self.whole = whole
         self.ids = np.arange(len(geometries)) if ids is None else np.array(ids, dtype=object)
         self.columns = {field: Column(values) for field, values in (columns or {}).items()}
         if any(len(values) != len(geometries) for values in (self.ids, *self.columns.values())):
@@ -51,7 +61,9 @@ class Layer:
         self.crs = settle_crs(name, stored, crs, fallback_crs)
         self._stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
-        self._projected = lru_cache(FRAMES_KEPT)(lambda _: np.empty(len(stored), dtype=object))
+        self._projected = np.empty(len(stored), dtype=object)
+        self._projected_in = np.full(len(stored), np.nan, dtype=complex)  # Each row's frame, as lon + i lat.
+        self._projecting = threading.Lock()
 
     @classmethod
     def from_wkb(
@@ -61,8 +73,9 @@ class Layer:
         crs: str | None,
         ids: Sequence[int | str] | None = None,
         columns: Mapping[str, Any] | None = None,
+        whole: Whole | None = None,
     ) -> "Layer":
-        return cls(name, parse_wkb(name, wkb), crs, ids, columns)
+        return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole)
 
     def __len__(self) -> int:
         return len(self._stored)
@@ -87,7 +100,8 @@ class Layer:
 
     @cached_property
     def kind(self) -> Kind:
-        return KINDS[int(self.dimensions.max(initial=0))]
+        """The highest kind that it holds. With no shapes it passes for polygons, of which anything can be asked."""
+        return KINDS[int(self.dimensions.max(initial=-1))]
 
     @cached_property
     def shaped_rows(self) -> Rows:
@@ -124,20 +138,21 @@ class Layer:
     @cached_property
     def extent(self) -> shapely.Polygon:
         """The box round all the features, in the layer's CRS."""
-        return shapely.box(*shapely.total_bounds(self._stored))
+        return shapely.box(*(self.whole.bounds if self.whole else shapely.total_bounds(self._stored)))
 
     def shapes(self, rows: Rows, frame: LocalFrame) -> Geometries:
-        """Valid geometries in the frame's metres. Each row is projected once for each frame."""
-        projected = self._projected(frame)
-        missing = np.unique(rows[shapely.is_missing(projected[rows])])
-        if len(missing):
-            shapes, self.repaired[missing] = repair(self._stored[missing])
-            shapes = frame.project(self._split_long_edges(shapes), self.crs)
-            # Rings that touch at a point may cross once they are projected.
-            touchy = (shapely.get_num_geometries(shapes) > 1) | (_holes_of_first_part(shapes) > 0)
-            shapes[touchy] = repair(shapes[touchy])[0]
-            projected[missing] = shapes
-        return projected[rows]
+        """Valid geometries in the frame's metres. Each row keeps its latest projection."""
+        centre = complex(frame.lon, frame.lat)
+        with self._projecting:
+            stale = rows[self._projected_in[rows] != centre]
+            if len(stale):
+                shapes, self.repaired[stale] = repair(self._stored[stale])
+                shapes = frame.project(self._split_long_edges(shapes), self.crs)
+                # Rings that touch at a point may cross once they are projected.
+                touchy = (shapely.get_num_geometries(shapes) > 1) | (_holes_of_first_part(shapes) > 0)
+                shapes[touchy] = repair(shapes[touchy])[0]
+                self._projected[stale], self._projected_in[stale] = shapes, centre
+            return self._projected[rows]
 
     def _split_long_edges(self, shapes: Geometries) -> Geometries:
         metres = METRES_PER_DEGREE if self.crs.is_geographic else self.crs.axis_info[0].unit_conversion_factor

@@ -1,9 +1,11 @@
 """Reading layers from any vector file that GDAL knows."""
 
 import warnings
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -13,32 +15,97 @@ from geovec.geometry.layer import MAX_FEATURES, Layer, parse_wkb
 
 # GDAL's default of 4 degrees a chord loses 8 parts in 10,000 of a circle's area.
 ARC_STEP_DEGREES = "0.25"
+ZIPPED = (".shp", ".gpkg", ".geojson", ".fgb", ".gml", ".kml", ".tab", ".gdb")
+CSV_OPTIONS = {
+    "GEOM_POSSIBLE_NAMES": "wkt,geometry,geom,the_geom,wkt_geom,shape",
+    "X_POSSIBLE_NAMES": "lon,lng,long,longitude,x,easting",
+    "Y_POSSIBLE_NAMES": "lat,latitude,y,northing",
+    "KEEP_GEOM_COLUMNS": "NO",
+}
+
+
+class Source(NamedTuple):
+    """One layer of a file. `dataset` is what GDAL opens: the file, or a member of a zip."""
+
+    path: Path
+    dataset: str
+    name: str
 
 
 @contextmanager
 def _gdal(path: Path) -> Iterator[None]:
     if not path.exists():
         raise GeoVecError(f"GeoVec cannot read {path}: there is no such file; check the path.")
+    if path.is_file() and not path.stat().st_size:
+        raise GeoVecError(f"GeoVec cannot read {path.name}: the file is empty; export or download it again.")
     pyogrio.set_gdal_config_options({"OGR_ARC_STEPSIZE": ARC_STEP_DEGREES})
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (DataSourceError, DataLayerError, UnicodeError) as error:
+    except UnicodeError as error:
+        raise GeoVecError(
+            f"GeoVec cannot read the text in {path.name}; save it as UTF-8, or give --encoding."
+        ) from error
+    except (DataSourceError, DataLayerError, zipfile.BadZipFile, LookupError, OSError) as error:
         cause = " ".join(str(error).split()).split("; It might help")[0].rstrip(".")
         raise GeoVecError(f"GeoVec cannot read {path.name} ({cause}); export or download it again.") from error
 
 
-def layer_names(path: str | Path) -> list[str]:
-    """The file's layers that have geometry."""
-    with _gdal(Path(path)):
-        return [str(name) for name, geometry_type in pyogrio.list_layers(path) if geometry_type]
+def _datasets(path: Path) -> list[str]:
+    """GDAL looks only at the top of a zip, and people zip folders."""
+    if path.suffix.lower() != ".zip":
+        return [str(path)]
+    with zipfile.ZipFile(path) as archive:
+        members = [Path(name) for name in archive.namelist() if "__MACOSX" not in name]
+    found = {part for member in members for part in (member, member.parent) if part.suffix.lower() in ZIPPED}
+    return [f"/vsizip/{path}/{member.as_posix()}" for member in sorted(found)] or [str(path)]
+
+
+def list_sources(path: str | Path) -> list[Source]:
+    """The file's layers that may have geometry."""
+    path = Path(path)
+    with _gdal(path):
+        return [
+            Source(path, dataset, str(name))
+            for dataset in _datasets(path)
+            for name, geometry_type in pyogrio.list_layers(dataset)
+            if geometry_type or _is_csv(dataset)
+        ]
+
+
+def _is_csv(dataset: str) -> bool:
+    return dataset.lower().endswith((".csv", ".tsv"))
+
+
+def read_source(source: Source, crs: str | None = None, encoding: str | None = None) -> Layer:
+    """`crs` is for a file that has none, or one that its coordinates cannot be in."""
+    with _gdal(source.path):
+        meta, ids, wkb, values = pyogrio.raw.read(
+            source.dataset,
+            layer=source.name,
+            encoding=encoding if source.dataset.lower().endswith((".shp", ".csv", ".tsv")) else None,
+            return_fids=True,
+            force_2d=True,
+            datetime_as_string=True,
+            max_features=MAX_FEATURES + 1,
+            **(CSV_OPTIONS if _is_csv(source.dataset) else {}),
+        )
+    if wkb is None:
+        raise GeoVecError(f"GeoVec cannot read any geometry in {source.path.name}; head its geometry column WKT.")
+    columns = {field.strip(): column for field, column in zip(meta["fields"], values, strict=True)}
+    return Layer(source.name, parse_wkb(source.name, wkb), meta["crs"], ids, columns, fallback_crs=crs)
+
+
+def choose_source(sources: list[Source], name: str) -> Source:
+    for matches in (lambda other: other == name, lambda other: other.casefold() == name.casefold()):
+        if found := [source for source in sources if matches(source.name)]:
+            return found[0]
+    raise GeoVecError(f"There is no layer '{name}'; give one of {', '.join(source.name for source in sources)}.")
 
 
 def read_layer(path: str | Path, name: str | None = None, crs: str | None = None) -> Layer:
-    """The named layer, or the first. `crs` is for a file that has none, or one that its coordinates cannot be in."""
-    with _gdal(Path(path)):
-        name = name or layer_names(path)[0]
-        meta, ids, wkb, values = pyogrio.raw.read(
-            path, layer=name, return_fids=True, force_2d=True, datetime_as_string=True, max_features=MAX_FEATURES + 1
-        )
-    return Layer(name, parse_wkb(name, wkb), meta["crs"], ids, dict(zip(meta["fields"], values, strict=True)), crs)
+    """The named layer, or the first."""
+    sources = list_sources(path)
+    if not sources:
+        raise GeoVecError(f"{Path(path).name} is empty of layers with geometry; give a file of parcels.")
+    return read_source(choose_source(sources, name) if name else sources[0], crs)

@@ -52,13 +52,21 @@ class Catalogue(BaseModel):
     def layer(self, name: str | None) -> LayerInfo | None:
         return next((layer for layer in self.layers if layer.name == (name or self.parcels)), None)
 
+    def field(self, layer: str | None, name: str) -> FieldInfo | None:
+        info = self.layer(layer)
+        return next((field for field in info.fields if field.name == name), None) if info else None
 
-def describe_layer(layer: Layer, question: str) -> LayerInfo:
+
+def describe_layer(layer: Layer, question: str | None) -> LayerInfo:
     fields = [_describe_field(name, column, question) for name, column in layer.columns.items()]
-    return LayerInfo(name=layer.name, kind=layer.kind, count=len(layer), fields=fields)
+    return LayerInfo(
+        name=layer.name, kind=layer.kind, count=layer.whole.features if layer.whole else len(layer), fields=fields
+    )
 
 
-def _describe_field(name: str, column: Column, question: str) -> FieldInfo:
+def _describe_field(name: str, column: Column, question: str | None) -> FieldInfo:
+    if question is None:
+        return FieldInfo(name=name)
     kind: Literal["text", "number"] = "text" if column.numbers is None else "number"
     if column.is_fractional:
         return FieldInfo(name=name, kind=kind)

@@ -8,6 +8,7 @@ import shapely
 from shapely import Geometry
 
 from geovec.geometry.frame import Geometries, Mask, as_array
+from geovec.geometry.outlines import outline
 
 TOLERANCE = 0.1
 SECTORS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
@@ -28,17 +29,9 @@ def gap(a: Any, b: Any) -> Any:
     return shapely.distance(a, b)
 
 
-def outline(shapes: Any) -> Geometries:
-    """Polygons' boundaries. Lines and points are their own outline."""
-    outlines = as_array(shapes).copy()
-    polygons = shapely.get_dimensions(outlines) == 2
-    outlines[polygons] = shapely.boundary(outlines[polygons])
-    return outlines
-
-
 def boundary_distance(point: Geometry, parcel: Geometry) -> float:
     """To the parcel's outline, from inside as well as from outside."""
-    return float(gap(point, outline(parcel)[0]))
+    return float(gap(point, outline(as_array(parcel))[0]))
 
 
 def covers_point(parcel: Geometry, point: Geometry) -> bool:

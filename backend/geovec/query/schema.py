@@ -42,6 +42,16 @@ class Node(BaseModel):
         for child in self.children():
             yield from child.walk()
 
+    def replacing(self, old: "Node", new: "Node") -> Self:
+        """A copy with `new` wherever `old` stands below this node."""
+
+        def swap(item: Any) -> Any:
+            if isinstance(item, tuple):
+                return tuple(map(swap, item))
+            return new if item == old else item.replacing(old, new) if isinstance(item, Node) else item
+
+        return self.model_copy(update={name: swap(value) for name, value in self})
+
     def depth(self) -> int:
         return 1 + max((child.depth() for child in self.children()), default=0)
 

@@ -1,0 +1,3 @@
+from geovec.cli import main
+
+main()

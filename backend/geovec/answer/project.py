@@ -1,0 +1,98 @@
+"""The Python API: open some parcels once, then ask about them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from geovec.answer.exporting import export
+from geovec.answer.loading import load_layers, use_id_field
+from geovec.answer.measuring import measure
+from geovec.answer.modelling import with_model
+from geovec.answer.questions import QuestionReader, read
+from geovec.answer.reply import Answer
+from geovec.errors import GeoVecError
+from geovec.query.askback import AskBack
+from geovec.query.catalogue import Term
+from geovec.query.exact import TOLERANCE
+from geovec.query.schema import Query
+from geovec.query.workspace import FeatureId, Workspace
+
+if TYPE_CHECKING:
+    from geovec.model.answerer import Answerer
+
+
+class Project:
+    """A parcel layer and its context, from paths or GeoDataFrames. The arguments are those of `geovec ask`."""
+
+    def __init__(
+        self,
+        data: Any,
+        layer: str | None = None,
+        context: Iterable[Any] | Mapping[str, Any] = (),
+        *,
+        id_field: str | None = None,
+        crs: str | None = None,
+        encoding: str | None = None,
+        tolerance: float = TOLERANCE,
+        terms: Sequence[Term] = (),
+        checkpoint: str | Path | None = None,
+    ) -> None:
+        self.layers = load_layers(data, layer, context, crs, encoding)
+        if id_field:
+            use_id_field(self.layers[0], id_field)
+        self.tolerance, self.terms = tolerance, terms
+        self.checkpoint = Path(checkpoint) if checkpoint else None
+        self._unselected = Workspace(self.layers, self.layers[0].name, tolerance=tolerance)
+
+    def workspace(self, select: Iterable[FeatureId] = (), point: tuple[float, float] | None = None) -> Workspace:
+        selection = [self._unselected.find(feature) for feature in select]
+        return Workspace(self.layers, self.layers[0].name, selection, point, self.tolerance, self.terms)
+
+    def ask(
+        self,
+        question: str | Query,
+        select: Iterable[FeatureId] = (),
+        point: tuple[float, float] | None = None,
+        *,
+        after: Query | None = None,
+        model: bool = False,
+    ) -> Answer:
+        """`after` is the query that a follow-up refers to. `model` adds the vision-language model's own answer."""
+        try:
+            return self._answer(question, self.workspace(select, point), after, model)
+        except GeoVecError as error:
+            return Answer.failed(str(error))
+
+    def export(self, answer: Answer, path: str | Path) -> None:
+        export(answer, self._unselected, Path(path))
+
+    def _answer(self, question: str | Query, workspace: Workspace, after: Query | None, model: bool) -> Answer:
+        if isinstance(question, Query):
+            return measure(question, workspace)
+        query = read(question, workspace.catalogue(question), self._reader, after)
+        if isinstance(query, AskBack):
+            return Answer.asking(query)
+        answer = measure(query, workspace)
+        return with_model(answer, workspace, question, self._answerer) if model else answer
+
+    @cached_property
+    def _reader(self) -> QuestionReader:
+        from geovec.query.reader import Reader  # It imports torch, which a saved query never needs.
+
+        return Reader.load()
+
+    @cached_property
+    def _loaded_model(self) -> "Answerer | GeoVecError":
+        """A failure is kept too, or every line of a batch would wait for the same download."""
+        from geovec.model.answerer import Answerer
+
+        try:
+            return Answerer.load(self.checkpoint)
+        except GeoVecError as error:
+            return error
+
+    def _answerer(self) -> "Answerer":
+        if isinstance(self._loaded_model, GeoVecError):
+            raise self._loaded_model
+        return self._loaded_model

@@ -1,0 +1,56 @@
+"""From words, or from a saved file, to a typed query."""
+
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import ValidationError
+
+from geovec.answer.exporting import replacing
+from geovec.errors import GeoVecError
+from geovec.query.askback import AskBack
+from geovec.query.catalogue import Catalogue
+from geovec.query.checking import check
+from geovec.query.schema import Query
+
+MAX_QUESTION_LENGTH = 1000
+MAX_QUERY_BYTES = 1_000_000
+
+
+class QuestionReader(Protocol):
+    def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack: ...
+
+
+def read(question: str, catalogue: Catalogue, reader: QuestionReader, previous: Query | None = None) -> Query | AskBack:
+    """`previous` is the query that a follow-up refers to."""
+    if not question.strip():
+        raise GeoVecError("The question is empty; type one, such as 'How big is this parcel?'.")
+    if len(question) > MAX_QUESTION_LENGTH:
+        raise GeoVecError(f"The question is over {MAX_QUESTION_LENGTH:,} characters long; shorten it.")
+    query = reader.read(question, catalogue, previous)
+    return query if isinstance(query, AskBack) else check(query, catalogue) or query
+
+
+def first_fault(error: ValidationError) -> str:
+    fault = error.errors()[0]
+    place = ".".join(map(str, fault["loc"][:12]))
+    return f"{place}: {fault['msg']}" if place else fault["msg"]
+
+
+def load_query(path: Path) -> Query:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_QUERY_BYTES + 1)
+    except (OSError, UnicodeError) as error:
+        raise GeoVecError(f"GeoVec cannot read the query {path} ({error}); give a JSON file in UTF-8.") from error
+    if len(text) > MAX_QUERY_BYTES:
+        raise GeoVecError(f"{path.name} is over 1 MB, so it is not a saved query; check the path.")
+    try:
+        return Query.model_validate_json(text)
+    except ValidationError as error:
+        remedy = "update GeoVec" if error.errors()[0]["loc"] == ("version",) else "correct it"
+        raise GeoVecError(f"GeoVec cannot read the query {path.name} ({first_fault(error)}); {remedy}.") from error
+
+
+def save_query(query: Query, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_text(query.model_dump_json(indent=2, exclude_none=True) + "\n", encoding="utf-8")

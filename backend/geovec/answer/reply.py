@@ -1,0 +1,77 @@
+"""The answer as it leaves GeoVec."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel
+
+from geovec.query.askback import AskBack, Choice
+from geovec.query.evidence import Evidence
+from geovec.query.schema import Query
+from geovec.query.workspace import FeatureId
+
+Value = bool | int | float | str | None
+
+
+class ModelAnswer(BaseModel):
+    """What the vision-language model generated, and whether that is what was measured."""
+
+    text: str
+    value: Value
+    features: list[FeatureId]
+    confidence: float
+    agrees: bool
+
+
+class Table(BaseModel):
+    """A table of features has their ids in its first column, `id`."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+
+    @classmethod
+    def of(cls, columns: dict[str, list[Any]]) -> Self:
+        return cls.model_construct(columns=list(columns), rows=list(map(list, zip(*columns.values(), strict=True))))
+
+
+class Step(BaseModel):
+    """How many remain after one condition of a screen."""
+
+    condition: str
+    remaining: int
+
+
+class Category(BaseModel):
+    """The values that a word was taken to mean, with the number of features in the layer that hold each."""
+
+    layer: str
+    field: str
+    term: str | None
+    values: dict[str, int]
+
+
+class Answer(BaseModel):
+    status: Literal["answered", "unclear", "unsupported", "error"]
+    text: str
+    reading: str = ""
+    value: Value = None
+    features: list[FeatureId] = []
+    source: Literal["measured", "model"] = "measured"
+    model: ModelAnswer | None = None
+    notes: list[str] = []
+    query: Query | None = None
+    choices: list[Choice] = []
+    table: Table | None = None
+    steps: list[Step] = []
+    categories: list[Category] = []
+    evidence: list[Evidence] = []
+
+    @classmethod
+    def asking(cls, ask_back: AskBack) -> Self:
+        return cls(status=ask_back.status, text=ask_back.text, choices=list(ask_back.choices))
+
+    @classmethod
+    def failed(cls, text: str) -> Self:
+        return cls(status="error", text=text)
+
+    def noting(self, note: str) -> Self:
+        return self.model_copy(update={"notes": [*self.notes, note]})

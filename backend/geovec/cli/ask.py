@@ -1,0 +1,85 @@
+"""`geovec ask`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from geovec.answer import Project, load_query, save_query
+from geovec.answer.exporting import check_destination
+from geovec.cli.batch import answer_batch
+from geovec.cli.printing import print_json, print_text
+from geovec.errors import GeoVecError
+from geovec.query.exact import TOLERANCE
+
+
+def ask(
+    data: Annotated[Path, Argument(help="Any vector file that GDAL reads.")],
+    question: Annotated[str | None, Argument(help="The question, in plain words.")] = None,
+    layer: Annotated[str | None, Option(help="The parcel layer, if there are several polygon layers.")] = None,
+    select: Annotated[str, Option(metavar="ID,ID,…", help="Features to call A, B, C…; LAYER:ID for others.")] = "",
+    id_field: Annotated[str | None, Option(help="The parcels' field to use as their ids.")] = None,
+    point: Annotated[str | None, Option(metavar="LON,LAT", help="The query point, in WGS 84.")] = None,
+    context: Annotated[list[Path] | None, Option("--with", help="A file of further layers. May be repeated.")] = None,
+    crs: Annotated[str | None, Option(help="The CRS of a file that has none, such as EPSG:25832.")] = None,
+    encoding: Annotated[str | None, Option(help="The encoding of a CSV file, or a Shapefile with no .cpg.")] = None,
+    tolerance: Annotated[float, Option(help="Gaps and overlaps up to this many metres count as none.")] = TOLERANCE,
+    no_model: Annotated[bool, Option("--no-model", help="Leave out the vision-language model's answer.")] = False,
+    checkpoint: Annotated[Path | None, Option(help="A fine-tuned checkpoint's folder.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the answer as one line of JSON.")] = False,
+    batch: Annotated[Path | None, Option(help="A JSON Lines file of questions; prints one JSON answer each.")] = None,
+    query: Annotated[Path | None, Option(help="A saved query to run in place of a question.")] = None,
+    after: Annotated[Path | None, Option(help="The saved query that this question follows up.")] = None,
+    save: Annotated[Path | None, Option(help="Save the query as JSON.")] = None,
+    export: Annotated[Path | None, Option(help="Write the results table to a .csv or .gpkg file.")] = None,
+) -> None:
+    """Answer a question about the parcels in DATA."""
+    if [question, batch, query].count(None) != 2:
+        raise GeoVecError("Give a question in quotes, or --batch, or --query, and only one of them.")
+    if batch and (save or export or after):
+        raise GeoVecError("--save, --export and --after are for one question; leave them out with --batch.")
+    for output in filter(None, (save, export)):
+        if output.exists() and any(path.exists() and output.samefile(path) for path in (data, *(context or ()))):
+            raise GeoVecError(f"{output} is one of the input files; write to another name.")
+    if export:
+        check_destination(export)
+    selected, place = [one.strip() for one in select.split(",") if one.strip()], _parse_point(point)
+    project = Project(
+        data,
+        layer,
+        context or (),
+        id_field=id_field,
+        crs=crs,
+        encoding=encoding,
+        tolerance=tolerance,
+        checkpoint=checkpoint,
+    )
+
+    if batch:
+        for answer in answer_batch(batch, project, selected, place, model=not no_model):
+            print_json(answer)
+        return
+    asked = load_query(query) if query else str(question)
+    answer = project.ask(asked, selected, place, after=load_query(after) if after else None, model=not no_model)
+    if as_json:
+        print_json(answer)
+    if answer.status == "error":
+        raise GeoVecError(answer.text)
+    if not as_json:
+        print_text(answer)
+    if (save or export) and (answer.status != "answered" or answer.query is None):
+        raise GeoVecError("Nothing was written, as the question was not answered; reword it.")
+    if save and answer.query:
+        save_query(answer.query, save)
+    if export:
+        project.export(answer, export)
+
+
+def _parse_point(text: str | None) -> tuple[float, float] | None:
+    if text is None:
+        return None
+    try:
+        lon, lat = map(float, text.split(","))
+    except ValueError as error:
+        raise GeoVecError(f"GeoVec cannot read the point '{text}'; give LON,LAT, such as -71.14,42.39.") from error
+    return lon, lat

@@ -1,0 +1,53 @@
+"""The lines of a `--batch` file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from geovec.answer import Answer, Project
+from geovec.answer.questions import first_fault
+from geovec.errors import GeoVecError
+from geovec.query.workspace import FeatureId
+
+MAX_LINE_LENGTH = 1_000_000
+
+
+class Line(BaseModel):
+    """Other keys are ignored, so a line may carry its owner's own id or comment."""
+
+    question: str
+    select: list[FeatureId] | None = None
+    point: tuple[float, float] | None = None
+
+
+def answer_batch(
+    path: Path, project: Project, select: Sequence[FeatureId], point: tuple[float, float] | None, model: bool
+) -> Iterator[Answer]:
+    """One answer for each line that is not blank. `select` and `point` serve the lines that give none."""
+    for number, text in enumerate(_lines(path), 1):
+        if len(text) > MAX_LINE_LENGTH:
+            yield Answer.failed(f"Line {number} is over {MAX_LINE_LENGTH:,} characters long; put one question on a line.")
+        elif "\ufffd" in text or "\0" in text:
+            yield Answer.failed(f"GeoVec cannot read line {number}, as it is not UTF-8; save the file as UTF-8.")
+        elif text.strip():
+            try:
+                line = Line.model_validate_json(text)
+            except ValidationError as error:
+                example = '{"question": "…", "select": [1], "point": [lon, lat]}'
+                yield Answer.failed(f"GeoVec cannot read line {number} ({first_fault(error)}); write it as {example}.")
+            else:
+                chosen = select if line.select is None else line.select
+                yield project.ask(line.question, chosen, line.point or point, model=model)
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """An overlong line is cut, and the rest of it skipped, so that it is never held whole."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            while text := rest := file.readline(MAX_LINE_LENGTH + 1):
+                while rest and not rest.endswith("\n"):
+                    rest = file.readline(MAX_LINE_LENGTH)
+                yield text
+    except OSError as error:
+        raise GeoVecError(f"GeoVec cannot read {path} ({error.strerror}); check the path.") from error

@@ -1,0 +1,1 @@
+"""Evaluating a query on exact geometry."""

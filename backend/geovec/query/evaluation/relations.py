@@ -1,0 +1,122 @@
+"""The spatial relations, for a batch of features against a target."""
+
+import numpy as np
+import shapely
+
+from geovec.geometry.frame import Floats, Geometries, Mask
+from geovec.geometry.outlines import bordering_pairs, common_runs, frontages, opposite, run_lengths
+from geovec.query import exact
+from geovec.query.askback import UnclearError
+from geovec.query.evaluation.land import polygons_only
+from geovec.query.evaluation.search import Batch, Pairs, Target, batches, unite
+from geovec.query.structure import FRONTAGE_REACH, STREET_WIDTHS
+
+# Less than a driveway's width is a corner that happens to look along the street.
+LEAST_FRONTAGE = 2.5
+FRONTAGE_CHUNK = 5000
+
+
+def holds(relation: str, target: Target, batch: Batch) -> Mask:
+    """Whether each feature has the relation with some feature of the target, or with all of them as one shape."""
+    tolerance = target.workspace.tolerance
+    if relation in ("borders", "fronts") and target.dimensions == {1}:
+        return (shared_lengths(target, batch) >= LEAST_FRONTAGE) | holds("overlaps", target, batch)
+    match relation:
+        case "mostly_in":
+            return shares(target, batch) > 0.5
+        case "overlaps" if target.dimensions == {2} and shapely.get_dimensions(batch.shapes).min() == 2:
+            return exact.more_than_sliver(polygons_only(target.common(batch)), tolerance)
+        case "inside":
+            pairs = target.pairs(batch)
+            return exact.covered(batch.shapes, unite(pairs.own, pairs.shapes, len(batch.keys)), tolerance)
+        case "within_two_steps":
+            return holds("borders", _with_neighbours(target, batch), batch)
+        case "across_street":
+            return _across_street(target, batch)
+    return np.bincount(related_pairs(relation, target, batch).own, minlength=len(batch.keys)) > 0
+
+
+def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
+    tolerance = target.workspace.tolerance
+    if relation in ("within_two_steps", "across_street") or (relation == "fronts" and 1 in target.dimensions):
+        raise UnclearError("GeoVec cannot count that for each parcel; select one parcel and ask how many it has.")
+    pairs = target.pairs(batch, tolerance)
+    own = batch.shapes[pairs.own]
+    match relation:
+        case "overlaps":
+            return pairs.take(exact.overlapping(own, pairs.shapes, tolerance))
+        case "mostly_in":
+            return pairs.take(fractions(shapely.intersection(own, pairs.shapes), own) > 0.5)
+        case "inside":
+            return pairs.take(exact.covered(own, pairs.shapes, tolerance))
+        case "contains":
+            return pairs.take(exact.covered(pairs.shapes, own, tolerance))
+        case "equals":
+            return pairs.take(exact.covered(own, pairs.shapes, tolerance) & exact.covered(pairs.shapes, own, tolerance))
+        case "borders" | "fronts" if target.dimensions != {0}:
+            _, mine, a = np.unique(pairs.own, return_index=True, return_inverse=True)
+            _, theirs, b = np.unique(pairs.keys, return_index=True, return_inverse=True)
+            first, second = bordering_pairs(own[mine], pairs.shapes[theirs], tolerance)
+            return pairs.take(np.isin(a * len(theirs) + b, first * len(theirs) + second))
+    return pairs
+
+
+def fractions(parts: Geometries, wholes: Geometries) -> Floats:
+    """Each part's share of its whole: by area for polygons, by length for lines, and all or nothing for points."""
+    dimensions = shapely.get_dimensions(wholes)
+    by_area = shapely.area(parts) / np.maximum(shapely.area(wholes), 1e-12)
+    by_length = shapely.length(parts) / np.maximum(shapely.length(wholes), 1e-12)
+    return np.minimum(np.select([dimensions == 2, dimensions == 1], [by_area, by_length], ~shapely.is_empty(parts)), 1)
+
+
+def shares(target: Target, batch: Batch) -> Floats:
+    return fractions(target.common(batch), batch.shapes)
+
+
+def shared_lengths(target: Target, batch: Batch) -> Floats:
+    """The length of each outline that runs with the target's; against lines, the frontage on them."""
+    if target.dimensions == {1}:
+        return _frontages(target, batch)
+    pairs = target.pairs(batch, target.workspace.tolerance)
+    mine, (keys, theirs) = np.unique(pairs.own), np.unique(pairs.keys, return_index=True)
+    runs = common_runs(batch.shapes[mine], pairs.shapes[theirs], target.workspace.tolerance)
+    own = mine[runs.a]
+    other = batch.keys[own] != keys[runs.b]
+    return run_lengths(own[other], runs.begin[other], runs.end[other], len(batch.keys))
+
+
+def _all_parcels(target: Target) -> Target:
+    workspace = target.workspace
+    return Target(workspace, workspace.parcels.polygon_rows, workspace.parcels)
+
+
+def _frontages(streets: Target, batch: Batch) -> Floats:
+    lengths = np.zeros(len(batch.keys))
+    near = np.flatnonzero(streets.within(batch, FRONTAGE_REACH))
+    near = near[np.argsort(shapely.bounds(batch.shapes[near])[:, 0])]
+    for start in range(0, len(near), FRONTAGE_CHUNK):
+        index = near[start : start + FRONTAGE_CHUNK]
+        chunk = batch.take(index)
+        lines, parcels = (target.near(chunk, FRONTAGE_REACH)[1] for target in (streets, _all_parcels(streets)))
+        lengths[index] = frontages(chunk.shapes, lines, parcels, FRONTAGE_REACH)
+    return lengths
+
+
+def _with_neighbours(target: Target, batch: Batch) -> Target:
+    """The target and the features of the batch's own layer that border it."""
+    workspace = target.workspace
+    layer = workspace.locate(int(batch.keys[0]))[0]
+    everyone = Target(workspace, workspace.keys_of(layer, workspace.rows_of(layer)), layer)
+    found = [related_pairs("borders", everyone, centre).keys for centre in batches(workspace, target.keys)]
+    return Target(workspace, np.unique(np.concatenate([target.keys, *found])))
+
+
+def _across_street(target: Target, batch: Batch) -> Mask:
+    if target.dimensions - {2}:
+        raise UnclearError("Across the street from which parcel? Select it, and ask about 'this one'.")
+    found = np.zeros(len(batch.keys), dtype=bool)
+    for centre in batches(target.workspace, target.keys):
+        keys, parcels = _all_parcels(target).near(centre, STREET_WIDTHS[1])
+        # Its own outline, stacked or not, is only a wall that may be in the way.
+        found |= np.isin(batch.keys, keys[opposite(centre.shapes, parcels, *STREET_WIDTHS)])
+    return found & ~holds("borders", target, batch)

@@ -1,0 +1,1 @@
+"""Putting queries and their results into words."""
