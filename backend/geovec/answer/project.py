@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from geovec.answer.exporting import export
 from geovec.answer.loading import load_layers, use_id_field
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from geovec.model.answerer import Answerer
 
 
+class Backend(Protocol):
+    """A server that reads and answers in this process's place."""
+
+    def ask(
+        self, question: str, workspace: Workspace, model: bool, query: Query | None, previous: Query | None
+    ) -> Answer: ...
+
+
 class Project:
     """A parcel layer and its context, from paths or GeoDataFrames. The arguments are those of `geovec ask`."""
 
@@ -37,11 +45,12 @@ class Project:
         tolerance: float = TOLERANCE,
         terms: Sequence[Term] = (),
         checkpoint: str | Path | None = None,
+        backend: Backend | None = None,
     ) -> None:
         self.layers = load_layers(data, layer, context, crs, encoding)
         if id_field:
             use_id_field(self.layers[0], id_field)
-        self.tolerance, self.terms = tolerance, terms
+        self.tolerance, self.terms, self.backend = tolerance, terms, backend
         self.checkpoint = Path(checkpoint) if checkpoint else None
         self._unselected = Workspace(self.layers, self.layers[0].name, tolerance=tolerance)
 
@@ -68,6 +77,9 @@ class Project:
         export(answer, self._unselected, Path(path))
 
     def _answer(self, question: str | Query, workspace: Workspace, after: Query | None, model: bool) -> Answer:
+        if self.backend:
+            text, given = ("", question) if isinstance(question, Query) else (question, None)
+            return self.backend.ask(text, workspace, model, given, after)
         if isinstance(question, Query):
             return measure(question, workspace)
         query = read(question, workspace.catalogue(question), self._reader, after)

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from geovec.answer import Project, load_query, save_query
 from geovec.answer.exporting import check_destination
+from geovec.answer.project import Backend
 from geovec.cli.batch import answer_batch
 from geovec.cli.printing import print_json, print_text
 from geovec.errors import GeoVecError
@@ -32,6 +33,8 @@ def ask(
     after: Annotated[Path | None, Option(help="The saved query that this question follows up.")] = None,
     save: Annotated[Path | None, Option(help="Save the query as JSON.")] = None,
     export: Annotated[Path | None, Option(help="Write the results table to a .csv or .gpkg file.")] = None,
+    backend: Annotated[str | None, Option(metavar="URL", help="A GeoVec server to do the work.")] = None,
+    token: Annotated[str | None, Option(envvar="GEOVEC_TOKEN", help="That server's token.")] = None,
 ) -> None:
     """Answer a question about the parcels in DATA."""
     if [question, batch, query].count(None) != 2:
@@ -53,6 +56,7 @@ def ask(
         encoding=encoding,
         tolerance=tolerance,
         checkpoint=checkpoint,
+        backend=_connect(backend, token, checkpoint) if backend else None,
     )
 
     if batch:
@@ -73,6 +77,16 @@ def ask(
         save_query(answer.query, save)
     if export:
         project.export(answer, export)
+
+
+def _connect(url: str, token: str | None, checkpoint: Path | None) -> Backend:
+    from geovec.server.client import RemoteBackend
+
+    if not token:
+        raise GeoVecError("--backend needs the server's token; set GEOVEC_TOKEN, or give --token.")
+    if checkpoint:
+        raise GeoVecError("A server uses its own checkpoint; give --checkpoint to `geovec serve` instead.")
+    return RemoteBackend(url, token)
 
 
 def _parse_point(text: str | None) -> tuple[float, float] | None:

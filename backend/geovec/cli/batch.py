@@ -27,7 +27,7 @@ def answer_batch(
     """One answer for each line that is not blank. `select` and `point` serve the lines that give none."""
     for number, text in enumerate(_lines(path), 1):
         if len(text) > MAX_LINE_LENGTH:
-            yield Answer.failed(f"Line {number} is over {MAX_LINE_LENGTH:,} characters long; put one question on a line.")
+            yield Answer.failed(f"Line {number} is over {MAX_LINE_LENGTH:,} characters; put one question on a line.")
         elif "\ufffd" in text or "\0" in text:
             yield Answer.failed(f"GeoVec cannot read line {number}, as it is not UTF-8; save the file as UTF-8.")
         elif text.strip():
@@ -45,7 +45,8 @@ def _lines(path: Path) -> Iterator[str]:
     """An overlong line is cut, and the rest of it skipped, so that it is never held whole."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            while text := rest := file.readline(MAX_LINE_LENGTH + 1):
+            while text := file.readline(MAX_LINE_LENGTH + 1):
+                rest = text
                 while rest and not rest.endswith("\n"):
                     rest = file.readline(MAX_LINE_LENGTH)
                 yield text

@@ -20,8 +20,8 @@ from geovec.geometry.render import render_scene
 from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.sample import SAMPLE
 
-SELECTION = (352, 243, 340, 220)
-POINT = (-71.1330, 42.3960)
+SELECTION = (352, 371, 508, 340)
+POINT = (-71.13350, 42.39515)
 QUESTIONS = (
     "Which is closer to C, A or B?",
     "Which way is D from A?",

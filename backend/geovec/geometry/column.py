@@ -23,7 +23,7 @@ def as_text(value: Any) -> str:
 
 
 def _stems(text: str) -> set[str]:
-    """Words cut to four letters without their accents, so that plurals and most slips still meet. Numbers stay whole."""
+    """Words cut to four letters without their accents, so that plurals and most slips meet. Numbers stay whole."""
     plain = text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return {word if word.isdigit() else word[:4] for word in re.findall(r"\d+|[^\W\d_]+", plain.casefold())}
 

@@ -37,10 +37,10 @@ def _misfit(geometries: Geometries, crs: CRS) -> str | None:
     if not len(bounds):
         return None
     x, y = np.abs(bounds[:, 0::2]).max(), np.abs(bounds[:, 1::2]).max()
-    if crs.is_geographic and (x > 360.001 or y > 90.001):
+    if crs.is_geographic and (x > 360.001 or y * np.degrees(crs.axis_info[0].unit_conversion_factor) > 90.001):
         return "its coordinates are not longitudes and latitudes in degrees"
     size = np.median((bounds[:, 2:] - bounds[:, :2]).max(axis=1))
-    if crs.is_projected and x <= 180 and y <= 90 and 0 < size < 0.1:
+    if crs.is_projected and x <= 180 and y <= 90 and size < 0.1:
         return "its coordinates look like degrees"
     try:
         centre = to_degrees(crs).transform(*np.median(bounds[:, :2], axis=0))

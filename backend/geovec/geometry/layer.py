@@ -59,7 +59,8 @@ class Layer:
             raise GeoVecError(f"The layer '{name}' needs one id and one value of each field for every geometry.")
         stored = _drawable(geometries)
         self.crs = settle_crs(name, stored, crs, fallback_crs)
-        self._stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
+        # Unrepaired, so that opening a county does not wait for a validity check of every parcel.
+        self.stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
         self._projected = np.empty(len(stored), dtype=object)
         self._projected_in = np.full(len(stored), np.nan, dtype=complex)  # Each row's frame, as lon + i lat.
@@ -78,7 +79,7 @@ class Layer:
         return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole)
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self.stored)
 
     @cached_property
     def geometries(self) -> Geometries:
@@ -86,12 +87,12 @@ class Layer:
         return self.native(np.arange(len(self)))
 
     def native(self, rows: Rows) -> Geometries:
-        return repair(self._stored[rows])[0]
+        return repair(self.stored[rows])[0]
 
     @cached_property
     def dimensions(self) -> NDArray[np.int_]:
         """0 for a point, 1 for a line, 2 for a polygon and -1 for a row with no shape."""
-        shapes = self._stored.copy()
+        shapes = self.stored.copy()
         doubtful = (shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION) | (
             (shapely.get_dimensions(shapes) == 2) & (shapely.area(shapes) == 0)
         )
@@ -132,13 +133,13 @@ class Layer:
     @cached_property
     def places(self) -> Floats:
         """(rows, 2) longitude and latitude of a corner of each feature's bounding box; NaN where it has no shape."""
-        west, south, _, _ = shapely.bounds(self._stored).T
+        west, south, _, _ = shapely.bounds(self.stored).T
         return np.column_stack(to_degrees(self.crs).transform(west, south))
 
     @cached_property
     def extent(self) -> shapely.Polygon:
         """The box round all the features, in the layer's CRS."""
-        return shapely.box(*(self.whole.bounds if self.whole else shapely.total_bounds(self._stored)))
+        return shapely.box(*(self.whole.bounds if self.whole else shapely.total_bounds(self.stored)))
 
     def shapes(self, rows: Rows, frame: LocalFrame) -> Geometries:
         """Valid geometries in the frame's metres. Each row keeps its latest projection."""
@@ -146,7 +147,7 @@ class Layer:
         with self._projecting:
             stale = rows[self._projected_in[rows] != centre]
             if len(stale):
-                shapes, self.repaired[stale] = repair(self._stored[stale])
+                shapes, self.repaired[stale] = repair(self.stored[stale])
                 shapes = frame.project(self._split_long_edges(shapes), self.crs)
                 # Rings that touch at a point may cross once they are projected.
                 touchy = (shapely.get_num_geometries(shapes) > 1) | (_holes_of_first_part(shapes) > 0)
@@ -164,7 +165,7 @@ class Layer:
 
     @cached_property
     def _index(self) -> shapely.STRtree:
-        return shapely.STRtree(self._stored)
+        return shapely.STRtree(self.stored)
 
     def rows_near(self, bounds: Sequence[float] | Floats, frame: LocalFrame, distance: float = 0.0) -> Rows:
         """Sorted rows that may come within `distance` of a box in the frame. None that does is left out."""

@@ -12,7 +12,7 @@ FACING = np.cos(np.radians(45))
 # Sides that leave a corner at an angle stay within the tolerance t for t / tan(angle): under 10 t above 6 degrees.
 CORNER_RUN = 10
 RAY_SPACING = 2.0
-MAX_RAYS_PER_SEGMENT = 16
+MAX_RAYS_PER_SEGMENT = 256
 # A ray is tested from just clear of the outline, so that a neighbour's hairline overlap does not stop it.
 RAY_CLEARANCE = 0.3
 

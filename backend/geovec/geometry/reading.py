@@ -16,12 +16,9 @@ from geovec.geometry.layer import MAX_FEATURES, Layer, parse_wkb
 # GDAL's default of 4 degrees a chord loses 8 parts in 10,000 of a circle's area.
 ARC_STEP_DEGREES = "0.25"
 ZIPPED = (".shp", ".gpkg", ".geojson", ".fgb", ".gml", ".kml", ".tab", ".gdb")
-CSV_OPTIONS = {
-    "GEOM_POSSIBLE_NAMES": "wkt,geometry,geom,the_geom,wkt_geom,shape",
-    "X_POSSIBLE_NAMES": "lon,lng,long,longitude,x,easting",
-    "Y_POSSIBLE_NAMES": "lat,latitude,y,northing",
-    "KEEP_GEOM_COLUMNS": "NO",
-}
+CSV_SHAPES = {"GEOM_POSSIBLE_NAMES": "wkt,geometry,geom,the_geom,wkt_geom", "KEEP_GEOM_COLUMNS": "NO"}
+CSV_DEGREES = {"X_POSSIBLE_NAMES": "lon,lng,long,longitude", "Y_POSSIBLE_NAMES": "lat,latitude"}
+CSV_GRID = {"X_POSSIBLE_NAMES": "x,easting", "Y_POSSIBLE_NAMES": "y,northing"}
 
 
 class Source(NamedTuple):
@@ -77,9 +74,21 @@ def _is_csv(dataset: str) -> bool:
     return dataset.lower().endswith((".csv", ".tsv"))
 
 
+def _csv_options(source: Source) -> dict[str, str]:
+    """Outlines go before coordinates, as a table of parcels often has their centres too."""
+    for options in (CSV_SHAPES, CSV_DEGREES, CSV_GRID):
+        if pyogrio.read_info(source.dataset, encoding="latin-1", **options)["geometry_type"]:
+            return options
+    raise GeoVecError(
+        f"GeoVec cannot read any geometry in {source.path.name}; "
+        "its first line must name a WKT column, or lon and lat, and the file must be UTF-8."
+    )
+
+
 def read_source(source: Source, crs: str | None = None, encoding: str | None = None) -> Layer:
     """`crs` is for a file that has none, or one that its coordinates cannot be in."""
     with _gdal(source.path):
+        options = _csv_options(source) if _is_csv(source.dataset) else {}
         meta, ids, wkb, values = pyogrio.raw.read(
             source.dataset,
             layer=source.name,
@@ -88,12 +97,11 @@ def read_source(source: Source, crs: str | None = None, encoding: str | None = N
             force_2d=True,
             datetime_as_string=True,
             max_features=MAX_FEATURES + 1,
-            **(CSV_OPTIONS if _is_csv(source.dataset) else {}),
+            **options,
         )
-    if wkb is None:
-        raise GeoVecError(f"GeoVec cannot read any geometry in {source.path.name}; head its geometry column WKT.")
+    declared = meta["crs"] or ("EPSG:4326" if options is CSV_DEGREES else None)
     columns = {field.strip(): column for field, column in zip(meta["fields"], values, strict=True)}
-    return Layer(source.name, parse_wkb(source.name, wkb), meta["crs"], ids, columns, fallback_crs=crs)
+    return Layer(source.name, parse_wkb(source.name, wkb), declared, ids, columns, fallback_crs=crs)
 
 
 def choose_source(sources: list[Source], name: str) -> Source:

@@ -8,7 +8,7 @@ from geovec.geometry.frame import Geometries, Mask
 
 
 def repair(geometries: Geometries) -> tuple[Geometries, Mask]:
-    """Valid copies, and which of them had to be mended. Both lobes of a bow tie are kept, and overlapping parts merge."""
+    """Valid copies, and which of them had to be mended. A bow tie keeps both lobes, and overlapping parts merge."""
     shapes = geometries.copy()
     for row in np.flatnonzero(shapely.get_type_id(shapes) == GeometryType.GEOMETRYCOLLECTION):
         shapes[row] = main_parts(shapes[row])

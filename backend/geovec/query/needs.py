@@ -7,7 +7,16 @@ from pydantic import BaseModel
 
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue, LayerInfo
-from geovec.query.structure import FRONTAGE_REACH, bound, fields_used, in_order, is_anchor, relation_reach, scoped
+from geovec.query.structure import (
+    FRONTAGE_REACH,
+    bound,
+    fields_used,
+    in_order,
+    is_anchor,
+    kinds_of,
+    relation_reach,
+    scoped,
+)
 
 
 class Need(BaseModel):
@@ -74,8 +83,7 @@ def _looks_past_parcels(node: q.Node, catalogue: Catalogue) -> bool:
     """Frontage on a line has to know the parcels that may stand in between."""
     match node:
         case q.SharedBoundary() | q.Related(relation="borders" | "fronts"):
-            names = catalogue.selection if node.to.source == "selection" else [node.to.layer]
-            return any((layer := catalogue.layer(name)) and layer.kind == "line" for name in set(names))
+            return "line" in kinds_of(node.to, catalogue)
     return False
 
 

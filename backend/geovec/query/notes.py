@@ -11,7 +11,7 @@ from geovec.query.askback import Choice
 from geovec.query.evaluation.conditions import YES
 from geovec.query.evaluation.evaluator import Found
 from geovec.query.evaluation.search import Batch, batches, gather
-from geovec.query.structure import is_anchor, leaves, own_conditions
+from geovec.query.structure import FRONTAGE_REACH, STREET_WIDTHS, is_anchor, leaves, own_conditions
 from geovec.query.wording.phrases import quantity, sentence
 from geovec.query.wording.statements import Statements
 from geovec.query.workspace import Keys
@@ -34,6 +34,7 @@ def notes(say: Statements, query: q.Query, found: Found, keys: Keys) -> list[str
         *_just_outside(say, query, found),
         *_ties(say, query, found),
         *_sector_edges(say, query, found.keys),
+        *_streets(say, query),
         *_crossing_not_bordering(say, query, found),
     )
     return list(dict.fromkeys(map(sentence, found_notes)))
@@ -129,11 +130,22 @@ def _sector_edges(say: Statements, query: q.Query, keys: Keys) -> Iterator[str]:
                 yield f"the bearing is {degrees:.1f}°, close to the edge of its sector"
 
 
+def _streets(say: Statements, query: q.Query) -> Iterator[str]:
+    for node in query.walk():
+        match node:
+            case q.Related(relation="across_street"):
+                yield "across the street means facing it over {:g} to {:g} m of no parcel".format(*STREET_WIDTHS)
+            case q.Related(relation="borders" | "fronts") | q.SharedBoundary() if say.is_line(node.to):
+                yield f"frontage is outline that faces the line within {FRONTAGE_REACH:g} m, with no parcel in between"
+            case q.Related(relation="touches") if say.is_line(node.to):
+                yield "a street's centre line seldom touches its parcels; for those, ask which front on it"
+
+
 def _crossing_not_bordering(say: Statements, query: q.Query, found: Found) -> Iterator[str]:
     """Layers that were drawn apart seldom share sides exactly, so "borders the park" may miss what is meant."""
     for step in found.steps:
         match step.condition:
-            case q.Related(relation="borders", to=q.Features(source="layer", layer=str()) as to):
+            case q.Related(relation="borders", to=q.Features(source="layer", layer=str()) as to) if not say.is_line(to):
                 if crossing := int((say.evaluator.truth(q.Related(relation="touches", to=to), step.dropped)).sum()):
                     yield f"{crossing:,} more meet {say.target(to)} without sharing a side; ask which touch it"
 

@@ -190,7 +190,7 @@ class Criterion(Node):
 
 
 class Score(Node):
-    """As in "70% on size and 30% on closeness to a clinic": each is scaled from 0 (worst) to 1 (best), then averaged."""
+    """As in "70% on size and 30% on closeness to a clinic": each is scaled from 0 to 1 (best), then averaged."""
 
     kind: Literal["score"] = "score"
     criteria: tuple[Criterion, ...] = Field(min_length=1)
@@ -203,7 +203,7 @@ Measure = Annotated[
 
 
 class Rank(Node):
-    """As in "the five smallest" (ascending, limit 5), "the closest" (ascending, limit 1), "in order of size" (no limit)."""
+    """As in "the five smallest" (ascending, limit 5), "the closest" (limit 1), "in order of size" (no limit)."""
 
     by: Measure
     order: Literal["ascending", "descending"]
@@ -235,7 +235,7 @@ class Related(Node):
 
 
 class FieldIs(Node):
-    """As in "orchards": the field holds one of `values`, as the catalogue lists them. `term` is the asker's own word."""
+    """As in "orchards": the field holds one of `values`, as the catalogue lists them. `term` is the asker's word."""
 
     kind: Literal["field_is"] = "field_is"
     field: str
@@ -310,7 +310,7 @@ class Summary(Node):
 
 
 class Proportion(Node):
-    """As in "what percentage of them are orchards": the subject's part that meets `conditions`, by number or by area."""
+    """As in "what percentage of them are orchards": the part that meets `conditions`, by number or by area."""
 
     kind: Literal["proportion"] = "proportion"
     conditions: tuple[Condition, ...] = Field(min_length=1)

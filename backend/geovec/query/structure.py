@@ -118,6 +118,11 @@ def layers_of(features: q.Features, catalogue: Catalogue) -> list[str]:
     return [features.layer or catalogue.parcels]
 
 
+def kinds_of(features: q.Features, catalogue: Catalogue) -> set[str]:
+    layers = [catalogue.layer(name) for name in layers_of(features, catalogue)]
+    return {layer.kind for layer in layers if layer} or {"point"}
+
+
 def fields_used(query: q.Query, catalogue: Catalogue) -> Iterator[tuple[str, q.FieldIs | q.FieldValue]]:
     """Each use of a field, with the layer that must have it."""
     for owner, node in scoped(query):

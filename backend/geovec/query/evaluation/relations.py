@@ -13,6 +13,8 @@ from geovec.query.structure import FRONTAGE_REACH, STREET_WIDTHS
 
 # Less than a driveway's width is a corner that happens to look along the street.
 LEAST_FRONTAGE = 2.5
+# A street that runs through a parcel, or ends this close to it, serves it without facing it.
+STREET_END = 3.0
 FRONTAGE_CHUNK = 5000
 
 
@@ -20,7 +22,7 @@ def holds(relation: str, target: Target, batch: Batch) -> Mask:
     """Whether each feature has the relation with some feature of the target, or with all of them as one shape."""
     tolerance = target.workspace.tolerance
     if relation in ("borders", "fronts") and target.dimensions == {1}:
-        return (shared_lengths(target, batch) >= LEAST_FRONTAGE) | holds("overlaps", target, batch)
+        return (shared_lengths(target, batch) >= LEAST_FRONTAGE) | target.within(batch, STREET_END)
     match relation:
         case "mostly_in":
             return shares(target, batch) > 0.5

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
-from geovec.query.structure import layers_of
+from geovec.query.structure import kinds_of, layers_of
 from geovec.query.units import with_unit
 
 COMPARISONS = {"<": "under", "<=": "at most", "=": "exactly", ">=": "at least", ">": "over"}
@@ -89,6 +89,9 @@ class Phrases:
             return (len(features.letters) or len(self.catalogue.selection)) > 1
         return self.is_plural(features.of) if features.of else features.source != "point" and len(features.ids) != 1
 
+    def is_line(self, features: q.Features) -> bool:
+        return kinds_of(features, self.catalogue) == {"line"}
+
     def kind(self, features: q.Features, plural: bool = True) -> str:
         """What to call the members: parcels, or features of another layer."""
         layers = layers_of(features, self.catalogue)
@@ -158,8 +161,7 @@ class Phrases:
             case q.Topology():
                 return f"relation to {self.target(measure.to)}"
             case q.SharedBoundary():
-                layers = [self.catalogue.layer(name) for name in layers_of(measure.to, self.catalogue)]
-                street = all(layer and layer.kind == "line" for layer in layers)
+                street = self.is_line(measure.to)
                 return f"{'frontage on' if street else 'boundary shared with'} {self.target(measure.to)}"
             case q.Overlap():
                 return f"{measure.form} {'outside' if measure.outside else 'in'} {self.target(measure.to)}"

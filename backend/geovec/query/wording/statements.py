@@ -11,7 +11,7 @@ from geovec.query.evaluation import measures
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.search import batches
 from geovec.query.needs import name_field
-from geovec.query.structure import is_anchor, layers_of, leaves, measure_behind
+from geovec.query.structure import is_anchor, kinds_of, leaves, measure_behind
 from geovec.query.wording.amounts import Amounts, is_known
 from geovec.query.wording.phrases import BETWEEN, Phrases, join
 from geovec.query.workspace import Keys
@@ -63,8 +63,7 @@ class Statements(Phrases):
         ]
 
     def _has_area(self, *sets: q.Features) -> bool:
-        layers = [self.catalogue.layer(name) for features in sets for name in layers_of(features, self.catalogue)]
-        return all(one.source != "point" for one in sets) and all(one and one.kind == "polygon" for one in layers)
+        return all(kinds_of(features, self.catalogue) == {"polygon"} for features in sets)
 
     def fact(self, measure: q.Measure, key: int) -> str:
         """What one feature measures, as a clause such as "A is 12 m from B"."""
