@@ -80,8 +80,10 @@ def _from_data_file(path: Path, name: str | None, crs: str | None, encoding: str
 
 
 def _require_polygons(layer: Layer) -> None:
+    if not len(layer):
+        raise GeoVecError(f"The layer '{layer.name}' is empty, or its file is cut short; give a layer with parcels.")
     if not len(layer.shaped_rows):
-        raise GeoVecError(f"The layer '{layer.name}' is empty, with no features to measure; give a layer of parcels.")
+        raise GeoVecError(f"The geometry of '{layer.name}' is empty, or GeoVec cannot read it; export it as polygons.")
     if layer.kind != "polygon":
         raise GeoVecError(f"There is no polygon layer: '{layer.name}' holds {layer.kind}s; give a layer of parcels.")
 

@@ -43,6 +43,8 @@ def answer_batch(
 
 def _lines(path: Path) -> Iterator[str]:
     """An overlong line is cut, and the rest of it skipped, so that it is never held whole."""
+    if path.is_file() and not path.stat().st_size:
+        raise GeoVecError(f"{path} is empty; write one question a line.")
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             while text := file.readline(MAX_LINE_LENGTH + 1):

@@ -1,39 +1,46 @@
 """Answers on standard output, for scripts and for people."""
 
 import json
+import re
 
 import rich.table
 from rich.console import Console
 from rich.text import Text
 
 from geovec.answer import Answer
+from geovec.query.checking import NO_POINT, NO_SELECTION
 
 ROWS_SHOWN = 20
+HINTS = {NO_POINT: " Use --point LON,LAT.", NO_SELECTION: " Use --select ID,ID."}
 
 
 def print_json(answer: Answer) -> None:
     print(json.dumps(answer.model_dump(mode="json")), flush=True)
 
 
+def _plain(value: object, style: str = "") -> Text:
+    """A layer's values must reach the terminal as text, never as markup or escape sequences."""
+    return Text(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", "" if value is None else str(value)), style)
+
+
 def print_text(answer: Answer) -> None:
-    console = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
-    console.print(answer.text, style="bold")
+    console = Console(soft_wrap=True)
+    console.print(_plain(answer.text + HINTS.get(answer.text, ""), "bold"))
     if answer.reading:
-        console.print(f"Read as: {answer.reading}", style="dim")
+        console.print(_plain(f"Read as: {answer.reading}", "dim"))
     for step in answer.steps if len(answer.steps) > 1 else ():
-        console.print(f"{step.remaining:>8,} left: {step.condition}", style="dim")
+        console.print(_plain(f"{step.remaining:>8,} left: {step.condition}", "dim"))
     if answer.table and len(answer.table.rows) > 1:
-        rest = len(answer.table.rows) - ROWS_SHOWN
-        caption = f"and {rest:,} more: see --export or --json" if rest > 0 else None
-        table = rich.table.Table(*map(Text, answer.table.columns), caption=caption)
+        table = rich.table.Table(*(rich.table.Column(_plain(name), overflow="fold") for name in answer.table.columns))
         for row in answer.table.rows[:ROWS_SHOWN]:
-            table.add_row(*(Text("" if cell is None else str(cell)) for cell in row))
+            table.add_row(*map(_plain, row))
         console.print(table, soft_wrap=False)
+        if (rest := len(answer.table.rows) - ROWS_SHOWN) > 0:
+            console.print(_plain(f"{rest:,} more rows: see --export or --json.", "dim"))
     if model := answer.model:
         verdict = "agrees" if model.agrees else "disagrees"
-        console.print(f"Model: {model.text} ({verdict}, confidence {model.confidence:.2f})")
+        console.print(_plain(f"Model: {model.text} ({verdict}, confidence {model.confidence:.2f})"))
     for note in answer.notes:
-        console.print(f"Note: {note}", style="yellow")
-    for choice in answer.choices:
-        if choice.question or answer.status != "answered":
-            console.print(f"- {choice.question or choice.label}")
+        console.print(_plain(f"Note: {note}", "yellow"))
+    for choice in answer.choices if answer.status != "answered" else ():
+        console.print(_plain(f"- {choice.question or choice.label}"))

@@ -6,9 +6,11 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError, ProjError
 
 from geovec.errors import GeoVecError
-from geovec.geometry.frame import Geometries, to_degrees
+from geovec.geometry.frame import Floats, Geometries, Mask, to_degrees
 
 REMEDY = "set the layer's CRS in QGIS, or give it with --crs (such as --crs EPSG:25832)"
+# Up to this share of features may be strays, which are left out. With more, the CRS itself is wrong.
+MAX_STRAYS = 0.05
 
 
 def parse_crs(text: str | CRS) -> CRS:
@@ -31,13 +33,19 @@ def settle_crs(name: str, geometries: Geometries, declared: str | CRS | None, gi
     raise GeoVecError(f"The layer '{name}' {fault}; {REMEDY}.")
 
 
+def off_the_globe(bounds: Floats, crs: CRS) -> Mask:
+    """Which (west, south, east, north) boxes cannot be in this geographic CRS, whose unit may be grads."""
+    degrees = np.abs(bounds) * np.degrees(crs.axis_info[0].unit_conversion_factor)
+    return (degrees > np.array([360, 90, 360, 90]) + 1e-3).any(axis=1)
+
+
 def _misfit(geometries: Geometries, crs: CRS) -> str | None:
     bounds = shapely.bounds(geometries)
     bounds = bounds[np.isfinite(bounds).all(axis=1)]
     if not len(bounds):
         return None
     x, y = np.abs(bounds[:, 0::2]).max(), np.abs(bounds[:, 1::2]).max()
-    if crs.is_geographic and (x > 360.001 or y * np.degrees(crs.axis_info[0].unit_conversion_factor) > 90.001):
+    if crs.is_geographic and off_the_globe(bounds, crs).mean() > MAX_STRAYS:
         return "its coordinates are not longitudes and latitudes in degrees"
     size = np.median((bounds[:, 2:] - bounds[:, :2]).max(axis=1))
     if crs.is_projected and x <= 180 and y <= 90 and size < 0.1:
@@ -49,7 +57,7 @@ def _misfit(geometries: Geometries, crs: CRS) -> str | None:
     return None if np.isfinite(centre).all() else "its coordinates lie outside that CRS"
 
 
-def lies_outside_area_of_use(crs: CRS, lon: float, lat: float, margin: float = 10.0) -> bool:
+def lies_outside_area_of_use(crs: CRS, lon: float, lat: float, margin: float = 20.0) -> bool:
     """Whether a place is so many degrees from where `crs` is meant for that the CRS is probably the wrong one."""
     area = crs.area_of_use
     if area is None:

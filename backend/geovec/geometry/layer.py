@@ -12,9 +12,10 @@ from pyproj import CRS
 
 from geovec.errors import GeoVecError
 from geovec.geometry.column import Column
-from geovec.geometry.crs import settle_crs
+from geovec.geometry.crs import off_the_globe, settle_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
 from geovec.geometry.repair import join_across_antimeridian, repair
+from geovec.geometry.wkb import parse_wkb
 
 Kind = Literal["point", "line", "polygon"]
 KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
@@ -59,6 +60,8 @@ class Layer:
             raise GeoVecError(f"The layer '{name}' needs one id and one value of each field for every geometry.")
         stored = _drawable(geometries)
         self.crs = settle_crs(name, stored, crs, fallback_crs)
+        if self.crs.is_geographic:
+            stored[off_the_globe(shapely.bounds(stored), self.crs)] = shapely.Polygon()
         # Unrepaired, so that opening a county does not wait for a validity check of every parcel.
         self.stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
@@ -175,21 +178,14 @@ class Layer:
         if not max(np.abs(x).max(), np.abs(y).max()) < 1e6:
             return self.shaped_rows
         grid = frame.unproject_coordinates(np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2), self.crs)
-        if not np.isfinite(grid).all():
+        xs = grid[:, 0].reshape(9, 9)
+        # Across the antimeridian or round a pole, x jumps, and no box in the layer's CRS holds the area.
+        if not np.isfinite(grid).all() or max(np.abs(np.diff(xs, axis=axis)).max() for axis in (0, 1)) > np.ptp(xs) / 2:
             return self.shaped_rows
         (west, south), (east, north) = grid.min(axis=0), grid.max(axis=0)
         turns = np.array([-360, 0, 360] if self.crs.is_geographic else [0])
         rows = np.unique(self._index.query(shapely.box(west + turns, south, east + turns, north))[1])
         return rows[self.dimensions[rows] >= 0]
-
-
-def parse_wkb(name: str, wkb: Any) -> Geometries:
-    """Unclosed rings are closed, and a geometry with too few points to be one becomes a row with no shape."""
-    try:
-        with np.errstate(invalid="ignore"):
-            return shapely.from_wkb(np.array(wkb, dtype=object), on_invalid="fix")
-    except (shapely.errors.ShapelyError, NotImplementedError, TypeError) as error:
-        raise GeoVecError(f"GeoVec cannot read the geometry of '{name}'; save it as plain polygons.") from error
 
 
 def _drawable(geometries: Geometries) -> Geometries:

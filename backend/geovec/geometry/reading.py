@@ -1,5 +1,6 @@
 """Reading layers from any vector file that GDAL knows."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +12,8 @@ import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geovec.errors import GeoVecError
-from geovec.geometry.layer import MAX_FEATURES, Layer, parse_wkb
+from geovec.geometry.layer import MAX_FEATURES, Layer
+from geovec.geometry.wkb import parse_wkb
 
 # GDAL's default of 4 degrees a chord loses 8 parts in 10,000 of a circle's area.
 ARC_STEP_DEGREES = "0.25"
@@ -35,6 +37,10 @@ def _gdal(path: Path) -> Iterator[None]:
         raise GeoVecError(f"GeoVec cannot read {path}: there is no such file; check the path.")
     if path.is_file() and not path.stat().st_size:
         raise GeoVecError(f"GeoVec cannot read {path.name}: the file is empty; export or download it again.")
+    if "!" in str(path) and pyogrio.util.vsi_path(path) != str(
+        path
+    ):  # pyogrio takes "!" for the end of an archive's name.
+        raise GeoVecError(f"GeoVec cannot read {path}, as its path has a '!' in it; rename it.")
     pyogrio.set_gdal_config_options({"OGR_ARC_STEPSIZE": ARC_STEP_DEGREES})
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -44,14 +50,16 @@ def _gdal(path: Path) -> Iterator[None]:
             f"GeoVec cannot read the text in {path.name}; save it as UTF-8, or give --encoding."
         ) from error
     except (DataSourceError, DataLayerError, zipfile.BadZipFile, LookupError, OSError) as error:
-        cause = " ".join(str(error).split()).split("; It might help")[0].rstrip(".")
-        raise GeoVecError(f"GeoVec cannot read {path.name} ({cause}); export or download it again.") from error
+        # GDAL goes on to advise on its own settings, which are not the user's to change here.
+        cause = re.split(r"; It might help|\. Set |\. You may", " ".join(str(error).split()))[0].rstrip(".")
+        beside = ", with its .shx, .dbf and .prj" * (path.suffix.lower() == ".shp")
+        raise GeoVecError(f"GeoVec cannot read {path} ({cause}); export or download it again{beside}.") from error
 
 
 def _datasets(path: Path) -> list[str]:
     """GDAL looks only at the top of a zip, and people zip folders."""
     if path.suffix.lower() != ".zip":
-        return [str(path)]
+        return [f"/vsigzip/{path}" if path.suffix.lower() == ".gz" else str(path)]
     with zipfile.ZipFile(path) as archive:
         members = [Path(name) for name in archive.namelist() if "__MACOSX" not in name]
     found = {part for member in members for part in (member, member.parent) if part.suffix.lower() in ZIPPED}
@@ -74,6 +82,12 @@ def _is_csv(dataset: str) -> bool:
     return dataset.lower().endswith((".csv", ".tsv"))
 
 
+def _names_no_encoding(source: Source) -> bool:
+    if source.dataset.lower().endswith(".shp"):
+        return pyogrio.read_info(source.dataset)["encoding"] != "UTF-8"  # GDAL converts a code page that is named.
+    return _is_csv(source.dataset)
+
+
 def _csv_options(source: Source) -> dict[str, str]:
     """Outlines go before coordinates, as a table of parcels often has their centres too."""
     for options in (CSV_SHAPES, CSV_DEGREES, CSV_GRID):
@@ -92,7 +106,7 @@ def read_source(source: Source, crs: str | None = None, encoding: str | None = N
         meta, ids, wkb, values = pyogrio.raw.read(
             source.dataset,
             layer=source.name,
-            encoding=encoding if source.dataset.lower().endswith((".shp", ".csv", ".tsv")) else None,
+            encoding=(encoding or "UTF-8") if _names_no_encoding(source) else None,
             return_fids=True,
             force_2d=True,
             datetime_as_string=True,

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from shapely import GeometryType
 
-from geovec.geometry.frame import Geometries, Mask
+from geovec.geometry.frame import Geometries, Mask, as_array
 
 
 def repair(geometries: Geometries) -> tuple[Geometries, Mask]:
@@ -37,5 +37,6 @@ def join_across_antimeridian(geometries: Geometries) -> Geometries:
         joined = shapely.transform(shapes[row], lambda xy: xy + (xy[:, :1] < 0) * np.array([360.0, 0.0]))
         # A box round the whole world collapses to no width, and a continent that spans Greenwich stays wide.
         if 0 < joined.bounds[2] - joined.bounds[0] < 90:
-            shapes[row] = joined
+            # The halves of a shape that was cut at 180 now share a side, and are merged.
+            shapes[row] = repair(as_array(joined))[0][0] if shapes[row].is_valid else joined
     return shapes

@@ -11,6 +11,8 @@ from geovec.query.structure import dimension, fields_used, layers_of, scoped
 from geovec.query.units import UNITS, Dimension
 from geovec.query.wording.phrases import Phrases
 
+NO_POINT = "There is no query point; set one first."
+NO_SELECTION = "Nothing is selected; select the parcels first."
 UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent"}
 LONGEST_OFFSET = 100_000.0
 
@@ -38,9 +40,9 @@ def _check_names(node: q.Node, catalogue: Catalogue) -> None:
         return
     selected = len(catalogue.selection)
     if node.source == "point" and not catalogue.has_point:
-        raise UnclearError("There is no query point; click one on the map, or give it with --point.")
+        raise UnclearError(NO_POINT)
     if node.source == "selection" and not selected:
-        raise UnclearError("Nothing is selected; select the parcels on the map, or give their ids with --select.")
+        raise UnclearError(NO_SELECTION)
     for letter in node.letters:
         if ascii_uppercase.index(letter) >= selected:
             last = ascii_uppercase[selected - 1]

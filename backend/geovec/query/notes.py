@@ -46,10 +46,12 @@ def _data(say: Statements, query: q.Query, keys: Keys) -> Iterator[str]:
             yield f"invalid geometry was repaired before measuring: {say.names(repaired)}"
         if lies_outside_area_of_use(layer.crs, *layer.places[rows[0]]):
             yield f"the layer '{layer.name}' lies far from where its CRS, {layer.crs.name}, is used; check its CRS"
-    if query.subject.source == "layer" and not query.subject.ids:
-        layer = say.workspace.layer(query.subject.layer)
+    searched = [
+        node for node in query.walk() if isinstance(node, q.Features) and node.source == "layer" and not node.ids
+    ]
+    for layer in (say.workspace.layer(features.layer) for features in searched):
         if skipped := len(layer) - len(say.workspace.rows_of(layer)):
-            yield f"{skipped:,} of the rows of '{layer.name}' could not be searched, for want of a shape"
+            yield f"'{layer.name}' has {skipped:,} {'row' if skipped == 1 else 'rows'} with no usable shape, left out"
 
 
 def _stacked(say: Statements, keys: Keys) -> Iterator[str]:

@@ -57,8 +57,9 @@ class Evaluator:
     def numbers(self, measure: q.Measure, keys: Keys) -> Floats:
         values = self.measure(measure, keys)
         if values.dtype == object and len(values):
-            what = f"The field {measure.field} holds text, which" if isinstance(measure, q.FieldValue) else "A word"
-            raise UnclearError(f"{what} cannot be compared, ranked or added up; name one of its values instead.")
+            what = f"The field {measure.field}" if isinstance(measure, q.FieldValue) else f"The {measure.kind}"
+            example = max(values.tolist(), key=lambda text: (not text.replace(".", "").isdigit(), len(text)))
+            raise UnclearError(f"{what} holds text such as “{example}”; only plain numbers can be compared or added.")
         return values.astype(float)
 
     def truth(self, condition: q.Condition, keys: Keys) -> Floats:
