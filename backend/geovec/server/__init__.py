@@ -1,0 +1,1 @@
+"""The HTTP backend that the QGIS plugin talks to."""

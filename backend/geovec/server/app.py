@@ -1,0 +1,57 @@
+"""The application: routes behind the gate, with every failure worded as one sentence."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+
+from geovec.errors import GeoVecError
+from geovec.server.access import API_VERSION, HEALTH, Gate, analyst_id
+from geovec.server.jobs import Jobs
+from geovec.server.limits import Limits
+from geovec.server.models import Models
+from geovec.server.routes import Desk, router
+from geovec.server.uploads import Uploads
+
+
+def create_app(tokens: Sequence[str], models: Models, limits: Limits | None = None) -> Gate:
+    limits = limits or Limits()
+    app = FastAPI(
+        title="GeoVec",
+        version=str(API_VERSION),
+        openapi_url=f"/v{API_VERSION}/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={GeoVecError: _unusable, RequestValidationError: _malformed, Exception: _unexpected},
+    )
+    # The model is not thread-safe, and on a worker of its own it never holds up a measured answer.
+    worker = ThreadPoolExecutor(1, "model")
+    app.state.desks = {
+        analyst_id(f"Bearer {token}"): Desk(Uploads(limits), Jobs(worker, limits), models) for token in tokens
+    }
+    app.add_api_route(HEALTH, _health)
+    app.include_router(router)
+    return Gate(app, app.state.desks, limits.request_bytes)
+
+
+async def _health() -> dict[str, bool]:
+    return {"ok": True}
+
+
+async def _unusable(_: Request, error: GeoVecError) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, 400)
+
+
+async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"][-3:]))[:80]
+    return JSONResponse({"detail": f"The request is not valid at {place}: {first['msg'][:200]}."}, 422)
+
+
+async def _unexpected(_: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, MemoryError):
+        return JSONResponse({"detail": "The backend ran out of memory; filter the largest layer and ask again."}, 503)
+    return JSONResponse({"detail": f"The backend failed ({type(error).__name__}); its log has the details."}, 500)

@@ -1,0 +1,1 @@
+"""Reaching a backend: the HTTP client, the local process and its set-up."""

@@ -1,0 +1,102 @@
+"""An asynchronous client of the backend's HTTP API."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis.core import QgsApplication, QgsNetworkAccessManager
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtNetwork import QNetworkAccessManager, QNetworkProxy, QNetworkReply, QNetworkRequest
+
+from ..flow import signalled
+from ..messages import UserError, tr
+
+API_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Address:
+    """The token is given, or is in the entry `authcfg` of QGIS's authentication store. `local` is our own child."""
+
+    url: str
+    token: str = field(default="", repr=False)
+    authcfg: str = ""
+    local: bool = False
+
+
+class Client:
+    """Belongs to the thread that made it."""
+
+    def __init__(self, address: Address) -> None:
+        self.address = address
+        if address.local:  # QGIS's own manager would send loopback traffic to the office's proxy.
+            self._network = QNetworkAccessManager()
+            self._network.setProxy(QNetworkProxy(QNetworkProxy.ProxyType.NoProxy))
+        else:
+            self._network = QgsNetworkAccessManager.instance()
+
+    async def call(self, method: str, path: str, body: dict[str, Any] | bytes | None = None) -> Any:
+        reply = self._send(method, path, body)
+        try:
+            await signalled(reply.finished)
+            return self._parse(reply)
+        finally:
+            reply.abort()
+            reply.deleteLater()
+
+    async def describe(self) -> str:
+        """Where the backend runs, and on what."""
+        status = await self.call("GET", "status")
+        place = tr("this computer") if self.address.local else QUrl(self.address.url).host()
+        return tr("Runs on {place}, using the {device}.").format(
+            place=place, device="CPU" if status["device"] == "cpu" else f"GPU ({status['device']})"
+        )
+
+    def _send(self, method: str, path: str, body: dict[str, Any] | bytes | None) -> QNetworkReply:
+        request = QNetworkRequest(QUrl(f"{self.address.url.rstrip('/')}/v{API_VERSION}/{path}"))
+        kind = b"application/octet-stream" if isinstance(body, bytes) else b"application/json"
+        request.setRawHeader(b"Content-Type", kind)
+        # A redirect would carry the token and the data to a host that the user did not name.
+        request.setAttribute(
+            QNetworkRequest.Attribute.RedirectPolicyAttribute, QNetworkRequest.RedirectPolicy.ManualRedirectPolicy
+        )
+        if self.address.token:
+            request.setRawHeader(b"Authorization", f"Bearer {self.address.token}".encode())
+        elif self.address.authcfg:
+            unlocked, request = QgsApplication.authManager().updateNetworkRequest(request, self.address.authcfg)
+            if not unlocked:
+                raise UserError(tr("QGIS could not unlock the server's token: enter it again in GeoVec's settings."))
+        data = json.dumps(body).encode() if isinstance(body, dict) else body or b""
+        return self._network.sendCustomRequest(request, method.encode(), data)
+
+    def _parse(self, reply: QNetworkReply) -> Any:
+        status = reply.attribute(QNetworkRequest.Attribute.HttpStatusCodeAttribute)
+        if not status or (status == 200 and reply.error() != QNetworkReply.NetworkError.NoError):
+            self._network.clearConnectionCache()  # A failed connection keeps the certificates it was made with.
+            raise UserError(self._explain(reply))
+        if not reply.hasRawHeader(b"GeoVec-API"):
+            raise UserError(
+                tr("{url} replied with HTTP {status}, but not as a GeoVec server: check the address.").format(
+                    url=self.address.url, status=status
+                )
+            )
+        content = json.loads(bytes(reply.readAll()))
+        if status != 200:
+            raise UserError(content["detail"])
+        return content
+
+    def _explain(self, reply: QNetworkReply) -> str:
+        if self.address.local:
+            return tr("GeoVec's backend stopped: ask again to restart it.")
+        errors = QNetworkReply.NetworkError
+        remedies = {
+            errors.SslHandshakeFailedError: tr("add its certificate under Settings > Options > Authentication"),
+            errors.HostNotFoundError: tr("check the address in GeoVec's settings"),
+            errors.ProtocolUnknownError: tr("begin the address with https://"),
+        }
+        remedy = remedies.get(reply.error(), tr("check that it is running, and QGIS's proxy settings"))
+        return tr("Cannot reach the GeoVec server at {url} ({cause}): {remedy}.").format(
+            url=self.address.url, cause=reply.errorString(), remedy=remedy
+        )

@@ -1,0 +1,76 @@
+"""Which backend to ask: the user's remote server if one is set, else the local one."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsSettings
+
+from ..flow import in_background
+from ..messages import UserError, tr
+from .client import Address, Client
+from .installer import Installation
+from .local import LocalBackend
+from .processes import child_environment
+
+SETTINGS = "geovec/v1"
+
+
+@dataclass
+class BackendSettings:
+    """Kept in the user's QGIS profile, never in a project: a project from elsewhere cannot redirect data."""
+
+    url: str = ""
+    authcfg: str = ""
+    backbone_folder: str = ""
+
+    @classmethod
+    def load(cls) -> BackendSettings:
+        return cls(**{name: QgsSettings().value(f"{SETTINGS}/{name}", "", str) for name in vars(cls())})
+
+    def save(self) -> None:
+        for name, value in vars(self).items():
+            QgsSettings().setValue(f"{SETTINGS}/{name}", value)
+
+    def store_token(self, token: str) -> None:
+        """Put the token in QGIS's encrypted authentication store, and keep only the entry's id."""
+        config = QgsAuthMethodConfig("APIHeader")
+        config.setName("GeoVec server")
+        config.setId(self.authcfg)
+        config.setConfig("Authorization", f"Bearer {token}")
+        stored, config = QgsApplication.authManager().storeAuthenticationConfig(config, True)
+        if not stored:
+            raise UserError(tr("QGIS did not store the token: enter its master password when it asks."))
+        QgsApplication.authManager().clearCachedConfig(config.id())
+        self.authcfg = config.id()
+
+
+class Connection:
+    def __init__(self, installation: Installation | None = None) -> None:
+        self.installation = installation or Installation()
+        self.local = LocalBackend()
+
+    @property
+    def needs_setup(self) -> bool:
+        return not BackendSettings.load().url and self._python() is None
+
+    def environment(self) -> dict[str, str]:
+        folder = BackendSettings.load().backbone_folder
+        return {**child_environment(), **({"GEOVEC_BACKBONE": folder} if folder else {})}
+
+    async def client(self) -> Client:
+        settings = BackendSettings.load()
+        if settings.url:
+            return Client(Address(settings.url, authcfg=settings.authcfg))
+        python = self._python()
+        if python is None:
+            raise UserError(tr("GeoVec's backend is not installed yet: press Set up in the GeoVec panel."))
+        return Client(await in_background(self.local.address, python, self.environment(), self.installation.log))
+
+    def _python(self) -> Path | None:
+        """GEOVEC_PYTHON names an environment that already has the backend, as in a checkout."""
+        if chosen := os.environ.get("GEOVEC_PYTHON"):
+            return Path(chosen)
+        return self.installation.python if self.installation.ready else None

@@ -1,0 +1,55 @@
+"""The backend as a child process of QGIS."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+from pathlib import Path
+
+from ..messages import UserError, tr
+from .client import Address
+from .processes import Process, start
+
+
+class LocalBackend:
+    """Starts on demand and again after a crash. The child ends when its input closes, so even a killed QGIS ends it."""
+
+    def __init__(self) -> None:
+        self.process: Process[str] | None = None
+        self._address = Address("")
+        self._starting = threading.Lock()
+
+    def address(self, python: Path, environment: dict[str, str], log: Path) -> Address:
+        """Blocks while the backend starts, so call it in the background."""
+        with self._starting:
+            if self.process is None or self.process.poll() is not None:
+                self._address = self._start(python, environment, log)
+            return self._address
+
+    def stop(self) -> None:
+        process, self.process = self.process, None
+        if process is not None:
+            process.kill()
+
+    def _start(self, python: Path, environment: dict[str, str], log: Path) -> Address:
+        token = secrets.token_urlsafe()
+        command: list[str | Path] = [python, "-m", "geovec", "serve", "--managed", "--port", "0"]
+        try:
+            log.parent.mkdir(parents=True, exist_ok=True)
+            with log.open("w", encoding="utf-8") as stream:
+                self.process = process = start(command, {**environment, "GEOVEC_TOKEN": token}, stream)
+        except OSError as error:
+            raise _not_started(str(error)) from error
+        url = process.stdout.readline().strip() if process.stdout else ""
+        if not url:
+            process.wait()
+            raise _not_started(log.read_text(encoding="utf-8").strip().rpartition("\n")[2] or tr("it was stopped"))
+        return Address(url, token, local=True)
+
+
+def _not_started(cause: str) -> UserError:
+    return UserError(
+        tr("GeoVec's backend did not start ({cause}): press Set up in GeoVec's settings to repair it.").format(
+            cause=cause
+        )
+    )

@@ -1,0 +1,71 @@
+"""The selected features of all layers, in the order that gives them their letters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from string import ascii_uppercase as LETTERS
+from typing import NamedTuple
+
+from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+__all__ = ["LETTERS", "FeatureRef", "Selection", "by_layer"]
+
+
+class FeatureRef(NamedTuple):
+    layer: str
+    id: int
+
+
+def by_layer(features: Iterable[FeatureRef]) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = {}
+    for layer, feature in features:
+        groups.setdefault(layer, []).append(feature)
+    return groups
+
+
+class Selection(QObject):
+    """QGIS keeps a set for each layer; this adds the order in which they were picked."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, project: QgsProject, parent: QObject) -> None:
+        super().__init__(parent)
+        self._project = project
+        self.features: list[FeatureRef] = []
+        project.layersAdded.connect(self._watch)
+        project.layersRemoved.connect(self._forget)
+        self._watch(project.mapLayers().values())
+
+    def replace(self, features: Iterable[FeatureRef]) -> None:
+        """Select exactly these in QGIS, lettered in this order."""
+        wanted = [feature for feature in features if self._project.mapLayer(feature.layer)]
+        groups = by_layer(wanted)
+        self.blockSignals(True)
+        for layer in {*groups, *by_layer(self.features)}:
+            self._project.mapLayer(layer).selectByIds(groups.get(layer, []))
+        self.blockSignals(False)
+        self.features = wanted
+        self.changed.emit()
+
+    def _watch(self, layers: Iterable[QgsMapLayer]) -> None:
+        for layer in layers:
+            if isinstance(layer, QgsVectorLayer) and layer.isSpatial():
+                layer.selectionChanged.connect(self._on_selection)
+                for signal in (layer.subsetStringChanged, layer.crsChanged, layer.layerModified, layer.afterRollBack):
+                    signal.connect(self.changed)
+                self._follow(layer)
+
+    def _on_selection(self) -> None:
+        self._follow(self.sender())
+
+    def _follow(self, layer: QgsVectorLayer) -> None:
+        layer_id, selected = layer.id(), set(layer.selectedFeatureIds())
+        kept = [feature for feature in self.features if feature.layer != layer_id or feature.id in selected]
+        added = selected.difference(feature.id for feature in kept if feature.layer == layer_id)
+        self.features = kept + [FeatureRef(layer_id, feature) for feature in sorted(added)]
+        self.changed.emit()
+
+    def _forget(self, layers: list[str]) -> None:
+        self.features = [feature for feature in self.features if feature.layer not in layers]
+        self.changed.emit()

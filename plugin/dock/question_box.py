@@ -1,0 +1,93 @@
+"""Where a question is typed, or taken from the examples and the saved ones."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from qgis.PyQt.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QVBoxLayout, QWidget
+
+from ..examples import example_questions
+from ..messages import tr
+from ..session import Session
+from ..state import Record
+from .widgets import add_action, button, menu_button, notice, row
+
+
+class QuestionBox(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.input = QLineEdit()
+        self.input.setPlaceholderText(tr("Ask about your parcels…"))
+        self.input.setAccessibleName(tr("Question"))
+        self.ask = QPushButton(tr("Ask"))
+        self.ask.setFixedWidth(self.fontMetrics().horizontalAdvance(self.ask.text()) + 28)
+        self.examples = menu_button(tr("Examples"), self._fill_examples)
+        self.saved = menu_button(tr("Saved"), self._fill_saved)
+        self.progress = QProgressBar()
+        self.progress.setRange(0, 0)
+        self.progress.setFixedSize(80, 8)
+        self.stop = button(tr("Stop"), on_click=session.stop)
+        self.error = notice(tint="220, 40, 40")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(row(self.input, self.ask))
+        layout.addWidget(row(self.examples, self.saved, None, self.progress, self.stop))
+        layout.addWidget(self.error)
+
+        self.input.returnPressed.connect(self._ask)
+        self.ask.clicked.connect(self._ask)
+        session.busy_changed.connect(self._show_busy)
+        session.answered.connect(self._on_answer)
+        session.failed.connect(self.show_error)
+        session.subject.failed.connect(self.show_error)
+        self._show_busy()
+        self.show_error("")
+
+    def submit(self, question: str) -> None:
+        self.input.setText(question)
+        self._ask()
+
+    def show_error(self, message: str) -> None:
+        self.error.setText(message)
+        self.error.setVisible(bool(message))
+
+    def _ask(self) -> None:
+        if question := self.input.text().strip():
+            self._session.ask(question)
+        else:
+            self.show_error(tr("There is no question yet: type one, or take one from Examples."))
+
+    def _on_answer(self, record: Record) -> None:
+        """The question stays. Once it is answered it is selected, so that typing replaces it."""
+        if record.answer["status"] == "answered" and self.input.text().strip() == record.question:
+            self.input.selectAll()
+
+    def _show_busy(self) -> None:
+        self.progress.setVisible(self._session.busy)
+        self.stop.setVisible(self._session.busy)
+        if self._session.measuring:
+            self.show_error("")
+
+    def _fill_examples(self, menu: QMenu) -> None:
+        state, project, subject = self._session.state, self._session.project, self._session.subject
+        context = [layer for layer in state.usable_layers(project) if layer is not state.parcel_layer(project)]
+        for question in example_questions(len(subject.selection.features), subject.point is not None, context):
+            add_action(menu, question, partial(self.submit, question))
+
+    def _fill_saved(self, menu: QMenu) -> None:
+        saved = self._session.state.saved
+        for name, entry in saved.items():
+            add_action(menu, name, partial(self._session.ask, entry["question"], entry["query"], entry["adjusted"]))
+        if not saved:
+            menu.addAction(tr("To keep a question, choose More > Save question on its answer")).setEnabled(False)
+            return
+        menu.addSeparator()
+        forget = menu.addMenu(tr("Forget"))
+        for name in saved:
+            add_action(forget, name, partial(self._forget, name))
+
+    def _forget(self, name: str) -> None:
+        del self._session.state.saved[name]
+        self._session.save()

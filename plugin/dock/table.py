@@ -1,0 +1,158 @@
+"""The newest answer's rows, tied to the map."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+from qgis.core import QgsCoordinateTransform, QgsMemoryProviderUtils, QgsRectangle
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
+from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView, QVBoxLayout, QWidget
+
+from ..flow import Flow, in_background
+from ..messages import tr
+from ..results import Row, Table, available_columns
+from ..session import Session
+from .files import save_as
+from .widgets import add_action, button, menu_button, row
+
+
+class TableModel(QAbstractTableModel):
+    def __init__(self, table: Table, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.table = table
+
+    def rowCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.table.rows)
+
+    def columnCount(self, parent: QModelIndex | None = None) -> int:
+        return len(self.table.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int) -> Any:
+        shown = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.table.columns[section] if shown else None
+
+    def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        value = self.table.rows[index.row()].values[index.column()]
+        if role == Qt.ItemDataRole.DisplayRole and value is not None:
+            return f"{value:,.2f}" if isinstance(value, float) else str(value)
+        if role == Qt.ItemDataRole.TextAlignmentRole and isinstance(value, (int, float)):
+            return int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        return None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        def key(line: Row) -> tuple[int, Any]:
+            value = line.values[column]
+            return (2, 0) if value is None else (1, value.casefold()) if isinstance(value, str) else (0, value)
+
+        if column >= 0:
+            self.beginResetModel()
+            self.table.rows.sort(key=key, reverse=order == Qt.SortOrder.DescendingOrder)
+            self.endResetModel()
+
+
+class ResultsBox(QWidget):
+    """Select, Zoom and Copy take the marked rows, or all when none is marked."""
+
+    def __init__(self, session: Session, canvas: QgsMapCanvas) -> None:
+        super().__init__()
+        self._session = session
+        self._canvas = canvas
+        self.view = QTableView()
+        self.view.setAccessibleName(tr("Results"))
+        self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.view.setTabKeyNavigation(False)
+        self.view.setWordWrap(False)
+        self.view.verticalHeader().hide()
+        self.view.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
+        self.view.horizontalHeader().setStretchLastSection(True)
+        self.view.horizontalHeader().setResizeContentsPrecision(20)
+        self.view.setSortingEnabled(True)
+        self.view.activated.connect(self._zoom)
+        self.select = button(tr("Select"), "", self._select, tr("Select these features in QGIS"))
+        self.zoom = button(tr("Zoom"), "", self._zoom, tr("Zoom to these features"))
+        self.columns = menu_button(tr("Columns"), self._fill_columns)
+        self.export = menu_button(tr("Export"), self._fill_export)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(4)
+        layout.addWidget(row(self.select, self.zoom, self.columns, self.export, None))
+        layout.addWidget(self.view)
+        session.table_changed.connect(self._show)
+
+    @property
+    def table(self) -> Table:
+        return self.view.model().table
+
+    def _show(self) -> None:
+        table = self._session.current and self._session.current.table
+        self.setVisible(bool(table and table.rows))
+        if table and table.rows:
+            old = self.view.model()
+            self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+            self.view.setModel(TableModel(table, self))
+            self.view.resizeColumnsToContents()
+            self.view.selectionModel().currentRowChanged.connect(self._flash)
+            if old is not None:
+                old.deleteLater()
+
+    def _rows(self) -> list[Row]:
+        spans = sorted((span.top(), span.bottom()) for span in self.view.selectionModel().selection())
+        return [line for top, bottom in spans for line in self.table.rows[top : bottom + 1]] or self.table.rows
+
+    def _flash(self, index: QModelIndex) -> None:
+        if index.isValid() and (ref := self.table.rows[index.row()].feature) in self.table.geometries:
+            self._canvas.flashGeometries([self.table.geometries[ref]], self.table.crs)
+
+    def _select(self) -> None:
+        self._session.subject.selection.replace(dict.fromkeys(line.feature for line in self._rows() if line.feature))
+
+    def _zoom(self) -> None:
+        boxes = [shape.boundingBox() for line in self._rows() if (shape := self.table.geometries.get(line.feature))]
+        if boxes:
+            extent = QgsRectangle(boxes[0])
+            for box in boxes:
+                extent.combineExtentWith(box)
+            crs = self._canvas.mapSettings().destinationCrs()
+            transform = QgsCoordinateTransform(self.table.crs, crs, self._session.project)
+            self._canvas.zoomToFeatureExtent(transform.transformBoundingBox(extent))
+
+    def _fill_columns(self, menu: QMenu) -> None:
+        session = self._session
+        layer = session.current and session.project.mapLayer(session.current.record.parcels)
+        if layer is None:
+            return
+        chosen = session.state.columns.setdefault(layer.id(), [])
+        for title, column in available_columns(layer, session.project):
+            action = add_action(menu, title, partial(self._toggle_column, chosen, column))
+            action.setCheckable(True)
+            action.setChecked(column in chosen)
+
+    def _toggle_column(self, chosen: list[list[str]], column: list[str]) -> None:
+        (chosen.remove if column in chosen else chosen.append)(column)
+        self._session.save()
+        self._session.rebuild_table()
+
+    def _fill_export(self, menu: QMenu) -> None:
+        add_action(menu, tr("Save as CSV…"), lambda: Flow(self._save(self.table)))
+        add_action(menu, tr("Add as layer"), lambda: Flow(self._add_layer(self.table)))
+        add_action(menu, tr("Copy"), lambda: Flow(self._copy(self.table, self._rows())))
+
+    async def _save(self, table: Table) -> None:
+        content = await in_background(table.as_csv, list(table.rows))
+        save_as(self, "parcels.csv", content.encode("utf-8-sig"))  # Excel needs the mark to read UTF-8.
+
+    async def _copy(self, table: Table, rows: list[Row]) -> None:
+        QApplication.clipboard().setText(await in_background(table.as_csv, list(rows), "\t"))
+
+    async def _add_layer(self, table: Table) -> None:
+        session = self._session
+        name = session.state.history[0].question
+        fields, features = await in_background(lambda: (table.fields(), table.features()))
+        layer = QgsMemoryProviderUtils.createMemoryLayer(name, fields, table.wkb_type(), table.crs)
+        layer.dataProvider().addFeatures(features)
+        # A result is no context for later questions, and the model must not see answers in its picture.
+        session.state.withheld_layers.append(layer.id())
+        session.save()
+        session.project.addMapLayer(layer)

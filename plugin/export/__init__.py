@@ -1,0 +1,1 @@
+"""What leaves the project: the catalogue, features and the render."""

@@ -1,0 +1,113 @@
+"""A layer as it is at one moment, readable from any thread, even after the layer is removed."""
+
+from __future__ import annotations
+
+import glob
+import math
+from collections.abc import Hashable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateTransform,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeedback,
+    QgsFields,
+    QgsGeometry,
+    QgsProviderRegistry,
+    QgsVariantUtils,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+)
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
+
+from .extent import WGS84
+
+
+class Snapshot:
+    """Make it on the main thread. It sees the layer's filter, unsaved edits, joins and virtual fields."""
+
+    def __init__(self, layer: QgsVectorLayer, name: str | None = None) -> None:
+        self.id: str = layer.id()
+        self.name: str = name or layer.name()
+        self.crs = layer.crs()
+        self.geometry_type = layer.geometryType()
+        self.fields = layer.fields()
+        self.extent = layer.extent()
+        # A provider's own row number says nothing about a feature.
+        self.field_names: list[str] = [name for name in self.fields.names() if name != "fid"]
+        self._source = QgsVectorLayerFeatureSource(layer)
+        self._to_degrees = QgsCoordinateTransform(self.crs, WGS84, layer.transformContext())
+        self._state = _file_state(layer)
+
+    def features(
+        self,
+        fields: Iterable[str],
+        request: QgsFeatureRequest | None = None,
+        geometry: bool = True,
+        feedback: QgsFeedback | None = None,
+    ) -> Iterator[QgsFeature]:
+        request = QgsFeatureRequest(request or QgsFeatureRequest())
+        if not geometry:
+            request.setFlags(QgsFeatureRequest.Flag.NoGeometry)
+        request.setSubsetOfAttributes(list(fields), self.fields)
+        for feature in self._source.getFeatures(request):
+            if feedback is not None and feedback.isCanceled():
+                raise CancelledError
+            yield feature
+
+    def by_id(self, ids: Iterable[int], fields: Iterable[str] = (), geometry: bool = True) -> dict[int, QgsFeature]:
+        request = QgsFeatureRequest().setFilterFids(list(ids))
+        return {feature.id(): feature for feature in self.features(fields, request, geometry)}
+
+    def fingerprint(self, fields: Iterable[str]) -> Hashable | None:
+        """Equal only while the geometry and these fields are unchanged. None where that cannot be known."""
+        names = tuple(fields)
+        stored = QgsFields.FieldOrigin.OriginProvider
+        if self._state is None or any(self.fields.fieldOrigin(self.fields.indexOf(name)) != stored for name in names):
+            return None
+        return self._state, names
+
+    def in_degrees(self, geometry: QgsGeometry) -> QgsGeometry:
+        placed = QgsGeometry(geometry)
+        placed.transform(self._to_degrees)
+        return placed
+
+    def label(self, field: str) -> str:
+        """The name by which the user knows a field: its alias, unless another field goes by that."""
+        alias = self.fields.field(field).displayName()
+        taken = [other for other in self.fields if alias in (other.name(), other.displayName())]
+        return alias if len(taken) == 1 else field
+
+    def crs_wkt(self) -> str:
+        return self.crs.toWkt(Qgis.CrsWktVariant.Preferred) if self.crs.isValid() else ""
+
+
+def _file_state(layer: QgsVectorLayer) -> Hashable | None:
+    """Only a saved file can vouch for itself: a database or a memory layer changes without a signal."""
+    if layer.providerType() != "ogr" or layer.isEditable():
+        return None
+    path = Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", ""))
+    if not path.is_file() or path.suffix.lower() == ".vrt":
+        return None
+    # Sidecars count, as .dbf and .gpkg-wal hold data. SQLite touches -shm and an empty -wal when it merely reads.
+    files = sorted(file for file in path.parent.glob(f"{glob.escape(path.stem)}.*") if not file.name.endswith("-shm"))
+    stats = [(file.name, file.stat()) for file in files]
+    stamps = tuple((name, stat.st_mtime_ns, stat.st_size) for name, stat in stats if stat.st_size)
+    return layer.source(), layer.subsetString(), layer.dataProvider().encoding(), stamps
+
+
+def plain(value: Any) -> Any:
+    """An attribute as None, a number or text."""
+    if isinstance(value, (str, int)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None  # JSON has no NaN or infinity.
+    if value is None or QgsVariantUtils.isNull(value):
+        return None
+    if isinstance(value, (QDate, QDateTime, QTime)):
+        return value.toString(Qt.DateFormat.ISODate)
+    return str(value)

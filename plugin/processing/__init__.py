@@ -1,0 +1,1 @@
+"""GeoVec in the Processing toolbox, the Model Designer and qgis_process."""

@@ -1,0 +1,167 @@
+"""Asking from Processing, through the same inquiry as the panel. Answers are measured; the model is not asked."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from qgis.core import (
+    QgsFeatureSink,
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingOutputString,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterPoint,
+    QgsProcessingParameterString,
+    QgsProcessingParameterVectorLayer,
+    QgsProject,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QEventLoop, Qt
+
+from ..backend.connection import Connection
+from ..canvas.selection import FeatureRef
+from ..export.extent import WGS84
+from ..flow import Flow
+from ..inquiry import Inquiry, Question
+from ..messages import UserError, explain, tr
+from ..results import TableBuilder
+from ..state import ProjectState
+
+Parameters = dict[str, Any]
+
+
+class AskQuestion(QgsProcessingAlgorithm):
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self._connection = connection
+
+    def createInstance(self) -> AskQuestion:
+        return type(self)(self._connection)
+
+    def name(self) -> str:
+        return "ask"
+
+    def displayName(self) -> str:
+        return tr("Ask a question")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Measures the answer to a question about parcels, and writes its features with all the parcel layer's "
+            "fields. A question that GeoVec cannot answer in full stops the algorithm with the reason."
+        )
+
+    def question_parameter(self) -> QgsProcessingParameterString:
+        return QgsProcessingParameterString("QUESTION", tr("Question"))
+
+    def question(self, text: str, state: ProjectState) -> Question:
+        return Question(text)
+
+    def initAlgorithm(self, _: Any = None) -> None:
+        kinds = QgsProcessing.SourceType
+        for parameter in (
+            self.question_parameter(),
+            QgsProcessingParameterVectorLayer("PARCELS", tr("Parcel layer"), [kinds.TypeVectorPolygon]),
+            QgsProcessingParameterString(
+                "SELECT", tr("Feature ids of A, B, C…, with commas (default: the layer's selection)"), optional=True
+            ),
+            QgsProcessingParameterPoint("POINT", tr("Query point"), optional=True),
+            QgsProcessingParameterMultipleLayers(
+                "LAYERS", tr("Other layers (default: the project's)"), kinds.TypeVectorAnyGeometry, optional=True
+            ),
+            QgsProcessingParameterFeatureSink("OUTPUT", tr("Answer")),
+        ):
+            self.addParameter(parameter)
+        for name, title in (("TEXT", tr("Sentence")), ("READING", tr("Reading")), ("VALUE", tr("Value, as JSON"))):
+            self.addOutput(QgsProcessingOutputString(name, title))
+
+    def prepareAlgorithm(self, parameters: Parameters, context: QgsProcessingContext, _: Any) -> bool:
+        """Runs on the main thread, so the layers are taken here."""
+        project = context.project() or QgsProject.instance()
+        parcels = self.parameterAsVectorLayer(parameters, "PARCELS", context)
+        try:
+            state = ProjectState.load(project)
+            question = self.question(self.parameterAsString(parameters, "QUESTION", context), state)
+            question.selection = _selection(parcels, self.parameterAsString(parameters, "SELECT", context))
+            if parameters.get("POINT"):
+                question.point = self._point(parameters, context)
+            others = self.parameterAsLayerList(parameters, "LAYERS", context) or state.usable_layers(project)
+            self._inquiry = Inquiry(question, state, parcels, others)
+        except UserError as error:
+            raise QgsProcessingException(str(error)) from error
+        related = [column for column in state.columns.get(parcels.id(), []) if column[0]]
+        own = [["", name] for name in self._inquiry.parcels.field_names]
+        self._builder = TableBuilder(self._inquiry, project, own + related)
+        return True
+
+    def processAlgorithm(
+        self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Parameters:
+        answer = self._wait_for_answer(feedback)
+        if answer["status"] != "answered":
+            raise QgsProcessingException(answer["text"])
+        for line in (answer["text"], answer["reading"], *answer["notes"]):
+            feedback.pushInfo(line)
+        table = self._builder.build(answer)
+        sink, output = self.parameterAsSink(parameters, "OUTPUT", context, table.fields(), table.wkb_type(), table.crs)
+        if not sink.addFeatures(table.features(), QgsFeatureSink.Flag.FastInsert):
+            raise QgsProcessingException(self.writeFeatureError(sink, parameters, "OUTPUT"))
+        return {
+            "OUTPUT": output,
+            "TEXT": answer["text"],
+            "READING": answer["reading"],
+            "VALUE": json.dumps(answer["value"]),
+        }
+
+    def _point(self, parameters: Parameters, context: QgsProcessingContext) -> list[float]:
+        if not self.parameterAsPointCrs(parameters, "POINT", context).isValid():
+            raise UserError(tr("The point has no CRS: write it as -71.13,42.39 [EPSG:4326]."))
+        point = self.parameterAsPoint(parameters, "POINT", context, WGS84)
+        return [point.x(), point.y()]
+
+    def _wait_for_answer(self, feedback: QgsProcessingFeedback) -> dict[str, Any]:
+        """Processing gives an algorithm a thread with no event loop, so it runs one of its own."""
+
+        async def measure() -> dict[str, Any]:
+            return await self._inquiry.measure(await self._connection.client())
+
+        loop, flow = QEventLoop(), Flow(measure())
+        flow.finished.connect(loop.quit)
+        feedback.canceled.connect(flow.cancel, Qt.ConnectionType.QueuedConnection)
+        loop.exec()
+        if flow.outcome.cancelled():
+            raise QgsProcessingException(tr("Cancelled."))
+        if error := flow.outcome.exception():
+            raise QgsProcessingException(explain(error))
+        return flow.outcome.result()
+
+
+class RunSavedQuestion(AskQuestion):
+    def name(self) -> str:
+        return "runsaved"
+
+    def displayName(self) -> str:
+        return tr("Run a saved question")
+
+    def question_parameter(self) -> QgsProcessingParameterString:
+        return QgsProcessingParameterString("QUESTION", tr("Name of a question saved in the project"))
+
+    def question(self, text: str, state: ProjectState) -> Question:
+        if text not in state.saved:
+            names = "; ".join(state.saved) or tr("none; save one in the GeoVec panel")
+            raise UserError(
+                tr("No saved question is called '{name}'. The project has: {names}.").format(name=text, names=names)
+            )
+        return Question(state.saved[text]["question"], query=state.saved[text]["query"])
+
+
+def _selection(layer: QgsVectorLayer, listed: str) -> list[FeatureRef]:
+    try:
+        ids = [int(part) for part in listed.split(",")] if listed.strip() else sorted(layer.selectedFeatureIds())
+    except ValueError as error:
+        raise UserError(tr("Feature ids are whole numbers: write them as 12,7,31.")) from error
+    return [FeatureRef(layer.id(), feature) for feature in ids]

@@ -1,0 +1,27 @@
+"""The provider that lists GeoVec's algorithms."""
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..backend.connection import Connection
+from .algorithms import AskQuestion, RunSavedQuestion
+
+
+class Provider(QgsProcessingProvider):
+    def __init__(self, connection: Connection, icon: QIcon) -> None:
+        super().__init__()
+        self._connection = connection
+        self._icon = icon
+
+    def id(self) -> str:
+        return "geovec"
+
+    def name(self) -> str:
+        return "GeoVec"
+
+    def icon(self) -> QIcon:
+        return self._icon
+
+    def loadAlgorithms(self) -> None:
+        self.addAlgorithm(AskQuestion(self._connection))
+        self.addAlgorithm(RunSavedQuestion(self._connection))

@@ -1,0 +1,182 @@
+"""An answer as a table: its features and measures, joined here with source columns and related records."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProject,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+from qgis.PyQt.QtCore import QVariant
+
+from .canvas.selection import FeatureRef, by_layer
+from .export.catalogue import as_text
+from .export.snapshot import Snapshot, plain
+from .inquiry import Inquiry, feature_name
+
+
+class Row(NamedTuple):
+    feature: FeatureRef | None
+    values: list[Any]
+
+
+@dataclass
+class Table:
+    """Geometries are in the parcel layer's CRS."""
+
+    columns: list[str]
+    rows: list[Row]
+    geometries: dict[FeatureRef, QgsGeometry]
+    crs: QgsCoordinateReferenceSystem
+
+    def as_csv(self, rows: Sequence[Row], delimiter: str = ",") -> str:
+        stream = io.StringIO()
+        lines = [self.columns, *(row.values for row in rows)]
+        csv.writer(stream, delimiter=delimiter).writerows([_inert(value) for value in line] for line in lines)
+        return stream.getvalue()
+
+    def fields(self) -> QgsFields:
+        fields = QgsFields()
+        for index, name in enumerate(self.columns):
+            kinds = {type(row.values[index]) for row in self.rows} - {type(None)}
+            number = QVariant.LongLong if kinds == {int} else QVariant.Double
+            fields.append(QgsField(name, number if kinds and kinds <= {int, float} else QVariant.String))
+        return fields
+
+    def wkb_type(self) -> Qgis.WkbType:
+        first = next(iter(self.geometries.values()), None)
+        if first is None:
+            return Qgis.WkbType.NoGeometry if self.rows else Qgis.WkbType.MultiPolygon
+        return QgsWkbTypes.multiType(first.wkbType())
+
+    def features(self) -> list[QgsFeature]:
+        fields, features = self.fields(), []
+        for row in self.rows:
+            feature = QgsFeature(fields)
+            feature.setAttributes(row.values)
+            if row.feature in self.geometries:
+                geometry = QgsGeometry(self.geometries[row.feature])
+                geometry.convertToMultiType()
+                feature.setGeometry(geometry)
+            features.append(feature)
+        return features
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula; an apostrophe keeps it text."""
+    formula = isinstance(value, str) and re.match(r"\s*[=+\-@]", value) and not re.fullmatch(r"[-+]?[\d.]+", value)
+    return f"'{value}" if formula else value
+
+
+class RelatedRecords:
+    """Some fields of the records, such as owners, that a project relation ties to each parcel."""
+
+    def __init__(self, project: QgsProject, relation_id: str, fields: list[str]) -> None:
+        relation = project.relationManager().relation(relation_id)
+        self.layer = Snapshot(relation.referencingLayer())
+        self.fields = [name for name in fields if name in self.layer.fields.names()]
+        self.keys: dict[str, str] = relation.fieldPairs()  # The record's field: the parcel's.
+
+    def by_parcel(self) -> dict[tuple[str, ...], list[list[Any]]]:
+        records = defaultdict(list)
+        for record in self.layer.features([*self.keys, *self.fields], geometry=False):
+            key = tuple(as_text(plain(record[name])) for name in self.keys)
+            if all(key):
+                records[key].append([plain(record[name]) for name in self.fields])
+        return records
+
+
+class TableBuilder:
+    """Make it on the main thread, and `build` in the background. `columns` are [relation id or "", field] pairs."""
+
+    def __init__(self, inquiry: Inquiry, project: QgsProject, columns: Sequence[Sequence[str]]) -> None:
+        self._inquiry = inquiry
+        self._context = project.transformContext()
+        chosen = defaultdict(list)
+        for relation, name in columns:
+            chosen[relation].append(name)
+        others = set(inquiry.parcels.fields.names()) - {inquiry.id_field(inquiry.parcels.id)}
+        self._own = [name for name in chosen.pop("", []) if name in others]
+        self._related = [
+            RelatedRecords(project, relation, fields)
+            for relation, fields in chosen.items()
+            if project.relationManager().relation(relation).isValid()
+        ]
+
+    def build(self, answer: dict[str, Any]) -> Table:
+        measured, parcels = answer["table"], self._inquiry.parcels
+        if not measured:
+            return Table([], [], {}, parcels.crs)
+        if measured["columns"][:1] != ["id"]:  # A breakdown, such as a count for each land use.
+            return Table(measured["columns"], [Row(None, values) for values in measured["rows"]], {}, parcels.crs)
+
+        refs = [self._inquiry.feature(values[0]) for values in measured["rows"]]
+        features = self._read([ref for ref in refs if ref])
+        columns = [self._inquiry.id_field(parcels.id) or "id", *measured["columns"][1:], *map(parcels.label, self._own)]
+        rows = []
+        for ref, (key, *values) in zip(refs, measured["rows"]):
+            if ref is None or ref not in features:
+                rows.append(Row(None, [key, *values, *[None] * len(self._own)]))
+                continue
+            name = feature_name(features[ref], self._inquiry.id_field(ref.layer))
+            own = [plain(features[ref][field]) if ref.layer == parcels.id else None for field in self._own]
+            rows.append(Row(ref, [name, *values, *own]))
+        for related in self._related:
+            columns += map(related.layer.label, related.fields)
+            rows = self._with_records(rows, related, features)
+        geometries = {ref: feature.geometry() for ref, feature in features.items()}
+        return Table(_distinct(columns), rows, geometries, parcels.crs)
+
+    def _read(self, refs: list[FeatureRef]) -> dict[FeatureRef, QgsFeature]:
+        parcels, features = self._inquiry.parcels, {}
+        keys = [name for related in self._related for name in related.keys.values()]
+        for layer_id, ids in by_layer(refs).items():
+            layer = self._inquiry.layers[layer_id]
+            fields = [self._inquiry.id_field(layer_id), *([*self._own, *keys] if layer is parcels else [])]
+            to_parcels = QgsCoordinateTransform(layer.crs, parcels.crs, self._context)
+            for feature_id, feature in layer.by_id(ids, fields).items():
+                if layer.crs != parcels.crs:
+                    geometry = feature.geometry()
+                    geometry.transform(to_parcels)
+                    feature.setGeometry(geometry)
+                features[FeatureRef(layer_id, feature_id)] = feature
+        return features
+
+    def _with_records(self, rows: list[Row], related: RelatedRecords, features: dict[Any, QgsFeature]) -> list[Row]:
+        """A row for each record. A parcel with none keeps one row, so that it is not lost from a notice list."""
+        records, joined = related.by_parcel(), []
+        for ref, values in rows:
+            keys = related.keys.values() if ref and ref.layer == self._inquiry.parcels.id else ()
+            key = tuple(as_text(plain(features[ref][name])) for name in keys)
+            joined += [Row(ref, [*values, *record]) for record in records.get(key, [[None] * len(related.fields)])]
+        return joined
+
+
+def _distinct(names: list[str]) -> list[str]:
+    folded = [name.casefold() for name in names]
+    repeats = [folded[:index].count(name) for index, name in enumerate(folded)]
+    return [f"{name} {repeat + 1}" if repeat else name for name, repeat in zip(names, repeats)]
+
+
+def available_columns(layer: QgsVectorLayer, project: QgsProject) -> list[tuple[str, list[str]]]:
+    """Each column that a table can carry: its title and its [relation id or "", field] pair."""
+    columns = [(field.displayName(), ["", field.name()]) for field in layer.fields()]
+    for relation in project.relationManager().referencedRelations(layer):
+        records = relation.referencingLayer()
+        columns += [(f"{records.name()}: {f.displayName()}", [relation.id(), f.name()]) for f in records.fields()]
+    return columns

@@ -1,0 +1,50 @@
+"""The dialog that holds the three pages of settings."""
+
+from __future__ import annotations
+
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QVBoxLayout, QWidget
+
+from ..messages import UserError, tr
+from ..session import Session
+from .backend_page import BackendPage
+from .data_page import DataPage
+from .terms_page import TermsPage
+
+
+class SettingsDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.setWindowTitle(tr("GeoVec settings"))
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.data = DataPage(session.project, session.state)
+        self.terms = TermsPage(session.project, session.state)
+        self.backend = BackendPage(session.connection)
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self.data, tr("Layers and fields"))
+        self.tabs.addTab(self.terms, tr("Terms"))
+        self.tabs.addTab(self.backend, tr("Backend"))
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.tabs)
+        layout.addWidget(buttons)
+        self.resize(560, 560)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        self.backend.set_up.clicked.connect(self.accept)
+        if session.connection.needs_setup:
+            self.tabs.setCurrentWidget(self.backend)
+
+    def accept(self) -> None:
+        try:
+            self.backend.apply()
+        except UserError as error:
+            self.backend.outcome.setText(str(error))
+            self.tabs.setCurrentWidget(self.backend)
+            return
+        self.data.apply()
+        self.terms.apply()
+        self._session.save()
+        self._session.subject.refresh()
+        super().accept()

@@ -1,0 +1,49 @@
+"""Builds dist/geovec_qgis-VERSION.zip: the plugin's folder, with the backend's wheel inside."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from configparser import ConfigParser
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+# Not "geovec", which would shadow the backend's package for anyone who has both.
+FOLDER = "geovec_qgis"
+MAX_BYTES = 25_000_000
+
+
+def stage(plugins: Path) -> Path:
+    """The plugin as QGIS loads it, less the wheel."""
+    folder = plugins / FOLDER
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(ROOT / "plugin", folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    shutil.copyfile(ROOT / "backend/geovec/sample/alewife.gpkg", folder / "sample.gpkg")
+    for name in ("metadata.txt", "LICENSE"):
+        shutil.copyfile(ROOT / name, folder / name)
+    return folder
+
+
+def version() -> str:
+    metadata = ConfigParser()
+    metadata.read(ROOT / "metadata.txt")
+    backend = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    if metadata["general"]["version"] != backend:
+        sys.exit(f"metadata.txt and pyproject.toml differ in version; set both to {backend}.")
+    return backend
+
+
+def build(destination: Path) -> Path:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = stage(Path(temporary))
+        subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
+        archive = Path(shutil.make_archive(str(destination / f"{FOLDER}-{version()}"), "zip", temporary, FOLDER))
+    if (size := archive.stat().st_size) > MAX_BYTES:
+        archive.unlink()
+        sys.exit(f"The zip has {size:,} bytes and QGIS's repository takes {MAX_BYTES:,}; shrink the weights.")
+    return archive
+
+
+if __name__ == "__main__":
+    print(build(Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "dist"))

@@ -1,0 +1,225 @@
+"""The plugin in real QGIS, against a real backend that it starts itself from GEOVEC_PYTHON."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from plugin.backend.connection import BackendSettings, Connection
+from plugin.backend.installer import Installation
+from plugin.backend.processes import child_environment
+from plugin.canvas.selection import FeatureRef
+from plugin.dock.dock import Dock
+from plugin.flow import Flow
+from plugin.sample import add_sample
+from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QSettings, Qt
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 180_000
+EAST, NORTH = 500_000, 5_000_000  # On the central meridian of EPSG:32632.
+TOKEN = "a-token-for-the-tests"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_settings(qgis_app, tmp_path_factory):
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
+
+
+@pytest.fixture(scope="session")
+def connection(tmp_path_factory):
+    connection = Connection(Installation(tmp_path_factory.mktemp("backend")))
+    yield connection
+    connection.local.stop()
+
+
+@pytest.fixture(autouse=True)
+def _without_backbone(tmp_path):
+    """Only the test of the shipped checkpoint pays for loading the vision-language model."""
+    BackendSettings(backbone_folder=str(tmp_path)).save()
+
+
+@pytest.fixture
+def project():
+    yield QgsProject.instance()
+    QgsProject.instance().clear()
+
+
+@pytest.fixture
+def canvas(qtbot):
+    canvas = QgsMapCanvas()
+    canvas.resize(600, 400)
+    canvas.show()
+    yield canvas
+    canvas.hide()
+
+
+@pytest.fixture
+def open_dock(qtbot, project, canvas):
+    opened = []
+
+    def open_dock(connection):
+        opened.append(Dock(project, canvas, connection))
+        opened[-1].resize(350, 800)
+        opened[-1].show()
+        return opened[-1]
+
+    yield open_dock
+    for dock in opened:
+        dock.shut_down()
+        dock.deleteLater()
+    qtbot.wait(1)
+
+
+@pytest.fixture
+def dock(open_dock, connection):
+    return open_dock(connection)
+
+
+@pytest.fixture
+def until(qtbot):
+    return lambda condition: qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE)
+
+
+@pytest.fixture
+def finish(until):
+    """Runs a coroutine to its end and gives its result."""
+
+    def finish(coroutine):
+        flow = Flow(coroutine)
+        until(lambda: not flow.running)
+        return flow.outcome.result()
+
+    return finish
+
+
+@pytest.fixture
+def ask(qtbot, until):
+    """Types a question, or runs a typed query, and gives the newest answer once all is shown; None after an error."""
+
+    def ask(dock, question):
+        if isinstance(question, str):
+            dock.question.input.clear()
+            qtbot.keyClicks(dock.question.input, question)
+            qtbot.keyClick(dock.question.input, Qt.Key.Key_Return)
+        elif question is not None:
+            dock.session.ask("A saved question", question)
+        until(lambda: not dock.session.busy)
+        if dock.question.error.isVisible():
+            return None
+        until(lambda: dock.session.current.table or dock.question.error.isVisible())
+        return dock.session.current.answer
+
+    return ask
+
+
+@pytest.fixture
+def select(until):
+    def select(dock, layer, *ids):
+        refs = [FeatureRef(layer.id(), feature) for feature in ids]
+        dock.session.subject.selection.replace(refs)
+        until(lambda: list(dock.session.subject.names) == refs)
+
+    return select
+
+
+@pytest.fixture
+def sample(project, canvas):
+    layers = add_sample(project, canvas, ROOT / "backend/geovec/sample/alewife.gpkg")
+    canvas.setDestinationCrs(project.crs())
+    return layers
+
+
+@pytest.fixture
+def box():
+    def box(x, y, width=20, height=20):
+        x, y = EAST + x, NORTH + y
+        return f"POLYGON(({x} {y},{x + width} {y},{x + width} {y + height},{x} {y + height},{x} {y}))"
+
+    return box
+
+
+@pytest.fixture
+def add_layer(project):
+    def add_layer(name, rows, kind="Polygon", fields=(), crs="EPSG:32632"):
+        """Each row is a WKT and then its attributes. Feature ids count from 1."""
+        layer = QgsVectorLayer("&".join([f"{kind}?crs={crs}", *(f"field={field}" for field in fields)]), name, "memory")
+        for wkt, *attributes in rows:
+            feature = QgsFeature(layer.fields())
+            feature.setGeometry(QgsGeometry.fromWkt(wkt))
+            feature.setAttributes(attributes)
+            assert layer.dataProvider().addFeature(feature)
+        return project.addMapLayer(layer)
+
+    return add_layer
+
+
+@pytest.fixture
+def street(add_layer, box, canvas):
+    """Five lots in a row, 20 m deep. The first three adjoin; then come gaps of 30 m and 400 m."""
+    rows = [
+        (box(0, 0), "P-1", "house", "Quillfeather"),
+        (box(20, 0, 30), "P-2", "house", "Marrowby"),
+        (box(50, 0, 10), "P-3", "shop", "=Thistlewood()"),
+        (box(90, 0, 40), "P-4", "house", "<b>Ünderhay</b>"),
+        (box(530, 0, 50), "P-5", "shop", "Oxenbridge"),
+    ]
+    layer = add_layer("parcels", rows, fields=["lot_id:string", "use:string", "owner:string"])
+    canvas.setDestinationCrs(layer.crs())
+    canvas.setExtent(layer.extent())
+    return layer
+
+
+class Queries:
+    """Typed queries, which do not depend on the question reader's weights."""
+
+    @staticmethod
+    def letters(letters=""):
+        return {"source": "selection", "letters": list(letters)}
+
+    @staticmethod
+    def where(*conditions):
+        return {"subject": {"where": list(conditions)}}
+
+    @staticmethod
+    def near(to, metres):
+        measure = {"kind": "distance", "to": to}
+        return {"kind": "compare", "measure": measure, "op": "<=", "value": {"value": metres, "unit": "m"}}
+
+    @staticmethod
+    def field_is(field, value):
+        return {"kind": "field_is", "field": field, "values": [value]}
+
+    def within(self, metres):
+        return self.where(self.near(self.letters("A"), metres))
+
+    def area(self, letters="A"):
+        measures = [{"kind": "shape", "name": "area"}]
+        return {"subject": self.letters(letters), "output": {"kind": "values", "measures": measures}}
+
+    def largest(self):
+        rank = {"by": {"kind": "shape", "name": "area"}, "order": "descending", "limit": 1}
+        return {"subject": {**self.letters(), "rank": rank}}
+
+
+@pytest.fixture
+def queries():
+    return Queries()
+
+
+@pytest.fixture(scope="module")
+def start_server():
+    """Starts `geovec serve` as an administrator would, and gives its URL."""
+    servers = []
+
+    def start_server(*options):
+        command = [os.environ["GEOVEC_PYTHON"], "-m", "geovec", "serve", "--managed", "--port", "0", *options]
+        environment = {**child_environment(), "GEOVEC_TOKEN": TOKEN, "GEOVEC_BACKBONE": str(ROOT / "docs")}
+        servers.append(subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        return servers[-1].stdout.readline().decode().strip(), TOKEN
+
+    yield start_server
+    for server in servers:
+        server.communicate()

@@ -1,0 +1,99 @@
+"""What leaves the project."""
+
+import json
+
+import pytest
+from plugin.backend.client import Client
+from plugin.export.catalogue import describe_layer
+from plugin.export.snapshot import Snapshot
+from plugin.settings.dialog import SettingsDialog
+from qgis.core import QgsFeedback, QgsFillSymbol, QgsRasterLayer
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor, QImage
+
+
+def listed(layer, question, private):
+    entry = describe_layer(Snapshot(layer), (), question, private, QgsFeedback())
+    return {field["name"]: sorted(field["values"]) for field in entry["fields"]}
+
+
+def test_a_server_is_told_categories_and_only_the_names_in_the_question(street):
+    assert listed(street, "Which shops are near?", True) == {"lot_id": [], "use": ["house", "shop"], "owner": []}
+    named = listed(street, "Does Marrowby own p-4?", True)
+    assert (named["lot_id"], named["owner"]) == (["P-4"], ["Marrowby"])
+    assert len(listed(street, "Which shops are near?", False)["owner"]) == 5
+
+
+def test_the_render_is_the_users_map_without_selection_or_letters(
+    dock, project, canvas, street, add_layer, box, select, ask, queries, tmp_path
+):
+    def fill(layer, colour):
+        layer.renderer().setSymbol(QgsFillSymbol.createSimple({"color": colour, "outline_style": "no"}))
+
+    basemap = QImage(10, 10, QImage.Format.Format_RGB32)
+    basemap.fill(QColor("#00ff00"))
+    basemap.save(str(tmp_path / "basemap.png"))
+    (tmp_path / "basemap.pgw").write_text("100\n0\n0\n-100\n499600\n5000400\n")
+    raster = QgsRasterLayer(str(tmp_path / "basemap.png"), "basemap")
+    raster.setCrs(street.crs())
+    project.layerTreeRoot().addLayer(project.addMapLayer(raster, False))
+    fill(street, "#0000ff")
+    hidden, withheld = (add_layer(name, [(box(0, 0, 50),)]) for name in ("hidden", "withheld"))
+    for cover in (hidden, withheld):
+        fill(cover, "#ff0000")
+        project.layerTreeRoot().insertLayer(0, cover)
+    for node in project.layerTreeRoot().findLayers():
+        node.setItemVisibilityChecked(node.layer() is not hidden)
+    dock.session.state.withheld_layers.append(withheld.id())
+    canvas.setRotation(45)
+    select(dock, street, 1, 2)
+    ask(dock, queries.largest())
+
+    # The window is 65 m wide round the two lots, which are 50 by 20 m.
+    picture = QImage.fromData(dock.session.current.picture)
+    assert (picture.width(), picture.height()) == (512, 512)
+    assert {picture.pixelColor(x, y).name() for x in range(64, 210) for y in range(182, 330)} == {"#0000ff"}
+    assert {picture.pixelColor(x, y).name() for x, y in ((54, 256), (256, 172), (256, 340))} == {"#00ff00"}
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The bodies of all requests, as text."""
+    bodies, call = [], Client.call
+
+    def spy(self, method, path, body=None):
+        bodies.append((method, body.decode("latin-1") if isinstance(body, bytes) else json.dumps(body)))
+        return call(self, method, path, body)
+
+    monkeypatch.setattr(Client, "call", spy)
+    return bodies
+
+
+def test_only_nearby_geometry_is_uploaded_and_only_once(dock, add_layer, box, select, ask, queries, sent):
+    layer = add_layer("lots", [(box(x, 777), "secret") for x in (0, 30, 5000)], fields=["owner:string"])
+    select(dock, layer, 1)
+    ask(dock, queries.within(20))
+    ask(dock, queries.within(25))
+    (page,) = (json.loads(body) for method, body in sent if method == "PUT")
+    assert (sorted(page["ids"]), page["columns"]) == ([1, 2], {})
+
+
+def test_what_is_unticked_in_the_settings_stays_out(dock, street, add_layer, ask, queries, sent):
+    add_layer("burials", [("POINT(1 1)",)], "Point")
+    dialog = SettingsDialog(dock.session, dock)
+    for name in ("burials", "use"):
+        (item,) = dialog.data.tree.findItems(name, Qt.MatchFlag.MatchRecursive)
+        item.setCheckState(0, Qt.CheckState.Unchecked)
+    dialog.accept()
+    ask(dock, queries.where())
+    assert not any(word in body for _, body in sent for word in ("burials", "house"))
+    assert ask(dock, queries.where(queries.field_is("use", "shop")))["status"] == "unclear"
+
+
+def test_a_term_is_understood(dock, street, ask):
+    dialog = SettingsDialog(dock.session, dock)
+    dialog.terms.word.setText("mercantile")
+    dialog.terms.field.setField("use")
+    dialog.terms.values.setCheckedItems(["shop"])
+    dialog.accept()
+    assert sorted(ask(dock, "Which parcels are mercantile?")["features"]) == [3, 5]

@@ -1,0 +1,79 @@
+"""The results table and its exports."""
+
+import csv
+
+import pytest
+from qgis.core import QgsRelation
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QApplication, QFileDialog
+
+
+def choose(button, title):
+    button.menu().aboutToShow.emit()
+    next(action for action in button.menu().actions() if action.text() == title).trigger()
+
+
+@pytest.fixture
+def notice_list(dock, street, select, ask, queries):
+    select(dock, street, 2)
+    ask(dock, queries.within(45))
+    return dock.results
+
+
+def test_rows_sort_select_and_zoom(notice_list, street, canvas):
+    notice_list.view.sortByColumn(1, Qt.SortOrder.DescendingOrder)
+    assert notice_list.table.rows[0].values == ["P-4", pytest.approx(40, abs=0.05)]
+    notice_list.view.selectRow(0)
+    notice_list.zoom.click()
+    assert canvas.extent().contains(street.getGeometry(4).boundingBox())
+    assert canvas.extent().width() < 100
+    notice_list.select.click()
+    assert street.selectedFeatureIds() == [4]
+
+
+def test_a_notice_list_has_a_row_for_each_owner(notice_list, project, street, add_layer, until, tmp_path, monkeypatch):
+    rows = [("", "P-1", "First heir"), ("", "P-1", "Second heir"), ("", "P-4", "@Trust"), ("", "P-5", "Too far")]
+    owners = add_layer("owners", rows, "None", ["lot:string", "holder:string"])
+    relation = QgsRelation()
+    relation.setId("owns")
+    relation.setName("owns")
+    relation.setReferencedLayer(street.id())
+    relation.setReferencingLayer(owners.id())
+    relation.addFieldPair("lot", "lot_id")
+    project.relationManager().addRelation(relation)
+    choose(notice_list.columns, "owner")
+    choose(notice_list.columns, "owners: holder")
+    until(lambda: "holder" in notice_list.table.columns)
+
+    path = tmp_path / "list.csv"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    choose(notice_list.export, "Save as CSV…")
+    until(path.exists)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        assert sorted((row["lot_id"], row["owner"], row["holder"]) for row in csv.DictReader(file)) == [
+            ("P-1", "Quillfeather", "First heir"),
+            ("P-1", "Quillfeather", "Second heir"),
+            ("P-3", "'=Thistlewood()", ""),
+            ("P-4", "<b>Ünderhay</b>", "'@Trust"),
+        ]
+
+
+def test_copy_and_add_as_layer(notice_list, dock, project, street, until):
+    choose(notice_list.export, "Copy")
+    until(lambda: "P-4\t" in QApplication.clipboard().text())
+    choose(notice_list.export, "Add as layer")
+    until(lambda: project.count() == 2)
+    (added,) = project.mapLayersByName("A saved question")
+    areas = {feature["lot_id"]: feature.geometry().area() for feature in added.getFeatures()}
+    assert areas == {"P-1": 400, "P-3": 200, "P-4": 800}
+    assert dock.session.state.usable_layers(project) == [street]
+
+
+def test_a_screen_shows_its_counts_and_a_breakdown_has_no_features(dock, street, select, ask, queries):
+    select(dock, street, 2)
+    answer = ask(dock, queries.where(queries.near(queries.letters(), 45), queries.field_is("use", "house")))
+    assert [step["remaining"] for step in answer["steps"]] == [3, 2]
+    assert dock.history.cards[0].steps.text().startswith("3")
+
+    ask(dock, {"output": {"kind": "count", "by": {"kind": "field", "field": "use"}}})
+    assert [row.values[:2] for row in dock.results.table.rows] == [["house", 3], ["shop", 2]]
