@@ -1,0 +1,1 @@
+"""GeoVec-VLM: polygons enter a vision-language model as geometry tokens."""

@@ -1,0 +1,62 @@
+"""From perceived states to the spatial memory: selection, then A and Z at each reasoning layer (paper 3.4)."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from geovec.geometry.scene import MAX_PARCELS
+from geovec.model.config import ModelConfig
+from geovec.model.passes import SceneState, TextState
+from geovec.model.readers import Readings
+from geovec.model.relation_states import RelationStates, against_point
+from geovec.model.role_states import RoleStates
+from geovec.model.selection import ROLES, RoleSelector, Selection
+from geovec.model.skip import EncoderSkip
+
+
+@dataclass(frozen=True)
+class SpatialStates:
+    selection: Selection
+    roles: list[Tensor]  # A at each reasoning layer
+    relations: list[Tensor]  # Z at each reasoning layer
+    usable: Tensor  # [questions, memory], false against a point that the question does not have
+
+    def memory(self, step: int) -> Tensor:
+        """M_sp = [A; Z]."""
+        return torch.cat([self.roles[step][:, :ROLES], self.relations[step]], 1)
+
+
+class Reasoner(nn.Module):
+    def __init__(self, backbone_width: int, config: ModelConfig) -> None:
+        super().__init__()
+        self.letters = nn.Parameter(torch.randn(MAX_PARCELS, config.width))
+        self.selector = RoleSelector(backbone_width, config)
+        self.roles = RoleStates(backbone_width, config.width)
+        self.relations = RelationStates(backbone_width, config.width, config.heads)
+        self.skip = EncoderSkip(config.width)
+
+    def forward(self, scene: SceneState, objects: Tensor, text: TextState, readings: Readings | None) -> SpatialStates:
+        """`objects` is O of the lettered parcels. With no `readings`, Z rests on the backbone alone, as in the paper."""
+        lettered = len(objects)
+        letters = self.letters[:lettered]
+        selection = self.selector(text.words, objects)
+        roles, relations = self.roles.initial(selection, letters), self.relations.initial(selection, letters)
+        if readings:
+            relations = relations + self.skip(readings, selection)
+
+        owner = scene.owner[scene.owner < lettered]
+        role_steps, relation_steps = [], []
+        for elements, point in zip(scene.reasoning_geometry, text.point_states, strict=True):
+            geometry = elements[: len(owner)]
+            read = self.roles.read(selection, objects, geometry, owner, point)
+            roles = self.roles(roles, read)
+            boundaries = self.relations.compare_boundaries(geometry[1::2], owner[1::2], lettered)
+            closest = torch.einsum("qi,ijf->qjf", selection.roles[:, 0], boundaries)
+            relations = self.relations(relations, roles, read, closest)
+            role_steps.append(roles)
+            relation_steps.append(relations)
+
+        usable = text.has_point.new_ones(relations.shape[:2])
+        usable[:, against_point(lettered)] = text.has_point[:, None]
+        return SpatialStates(selection, role_steps, relation_steps, nn.functional.pad(usable, (ROLES, 0), value=True))

@@ -1,0 +1,41 @@
+"""The encoder's skip: the relation readers' features enter Z beside the backbone's states. A departure from the paper."""
+
+import torch
+from torch import Tensor, nn
+
+from geovec.model.readers import READING_WIDTH, Readings
+from geovec.model.selection import Selection
+
+LEAD_GAINS = (2.0, 20.0)
+CONTRAST_WIDTH = READING_WIDTH + 2 * len(LEAD_GAINS)
+
+
+class EncoderSkip(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.pair = nn.Linear(READING_WIDTH - 1, width)
+        self.against_anchor = nn.Linear(2 * CONTRAST_WIDTH + 2, width)
+        self.against_point = nn.Linear(CONTRAST_WIDTH + READING_WIDTH + 1, width)
+
+    def forward(self, readings: Readings, selection: Selection) -> Tensor:
+        """[questions, relations, width], in the order of the relation states. `readings` is per question."""
+        roles, offered = selection.roles, selection.candidate_logits > 0
+        pairs = torch.einsum("qri,qijf,qrj->qrf", roles, readings.pair[..., 1:], roles.flip(1))
+        from_anchor = torch.einsum("qijf,qj->qif", readings.pair, roles[:, 0])
+        standing = 4 * torch.stack([roles[:, 0], selection.candidate_logits.sigmoid()], -1)
+        anchor = [contrast(from_anchor, offered), contrast(readings.own, offered), standing]
+        point = [contrast(readings.point, offered), readings.point[..., 1:], standing]
+        parts = self.pair(pairs), self.against_anchor(torch.cat(anchor, -1)), self.against_point(torch.cat(point, -1))
+        return 2 * torch.cat(parts, 1)
+
+
+def contrast(readings: Tensor, offered: Tensor) -> Tensor:
+    """Each offered parcel's reading centred across the offered ones, and its magnitude's lead over the best rival's."""
+    weights = offered[..., None].to(readings.dtype)
+    centred = readings - (weights * readings).sum(1, keepdim=True) / weights.sum(1, keepdim=True).clamp(min=1)
+
+    signed = torch.stack([readings[..., 0], -readings[..., 0]], -1)  # [questions, parcels, highest or lowest]
+    rivals = offered[:, None] & ~torch.eye(offered.shape[1], dtype=torch.bool, device=offered.device)
+    lead = signed - signed[:, None].masked_fill(~rivals[..., None], -1e3).amax(2)
+    leads = [2 + 2 * (gain * lead).tanh() for gain in LEAD_GAINS]
+    return weights * torch.cat([centred.tanh() / 4, *leads], -1)

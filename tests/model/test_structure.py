@@ -1,0 +1,144 @@
+"""What the paper says may, and may not, depend on what."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from torch.testing import assert_close
+from transformers import Idefics3ImageProcessorPil, Qwen2VLImageProcessorPil
+
+from geovec.geometry.render import render_scene
+from geovec.model.attention import question_mask, scene_mask
+from geovec.model.inputs import Question
+from geovec.model.passes import run_scene
+
+QUESTIONS = [
+    Question("Which is closer to C, A or B?"),
+    Question("Does D hold my click?", point=(0.1, 0.2), answer=(40, 41)),
+    Question("biggest", point=(-0.3, 0.0), answer=(50,)),
+]
+RECIPES = [
+    pytest.param({"family": "smol"}, id="default"),
+    pytest.param({"family": "qwen", "fused_text": "all", "encoder_skip": False}, id="fusion over the whole text"),
+]
+
+
+def rows(mask):
+    return ["".join("x" if allowed else "." for allowed in row) for row in mask]
+
+
+def test_only_interaction_layers_let_perceptual_tokens_look_ahead():
+    text_v_text_g_q = torch.tensor([False, True, False, True, True])
+    assert rows(scene_mask(text_v_text_g_q, interaction=False)) == ["x....", "xx...", "xxx..", "xxxx.", "xxxxx"]
+    assert rows(scene_mask(text_v_text_g_q, interaction=True)) == ["x....", "xx.xx", "xxx..", "xxxxx", "xxxxx"]
+
+
+def test_a_packed_question_sees_the_scene_and_its_own_past():
+    assert rows(question_mask(2, torch.tensor([0, 0, 1, 1]))) == ["xxx...", "xxxx..", "xx..x.", "xx..xx"]
+
+
+@pytest.mark.parametrize(("interaction_layers", "reaches"), [([1], True), ([], False)])
+@pytest.mark.parametrize("changed", ["geometry", "point"])
+def test_geometry_and_point_reach_the_picture_only_by_interaction(
+    build_model, inputs_for, interaction_layers, reaches, changed
+):
+    model = build_model(interaction_layers=interaction_layers)
+    vision, owner = inputs_for(model).vision, torch.zeros(6, dtype=torch.long)
+    given = {"geometry": torch.randn(6, 32), "point": torch.randn(1, 32)}
+    before = run_scene(model.backbone, model.config, vision, owner=owner, **given)
+    after = run_scene(model.backbone, model.config, vision, owner=owner, **given | {changed: -given[changed]})
+    assert torch.equal(before.visual, after.visual) != reaches
+
+
+def test_an_object_state_sees_only_its_own_parcel(build_model, inputs_for):
+    model = build_model()
+    scene = model.perceive(inputs_for(model))
+    geometry, visual = (states.detach().requires_grad_() for states in (scene.state.geometry, scene.state.visual))
+    objects = model.form_objects(replace(scene.state, geometry=geometry, visual=visual), scene.footprints, 4)
+    for parcel, state in enumerate(objects):
+        by_element, by_patch = torch.autograd.grad(state @ torch.randn(16), [geometry, visual], retain_graph=True)
+        assert torch.equal(by_element.any(1), scene.state.owner == parcel)
+        assert torch.equal(by_patch.any(1), scene.footprints[parcel])
+
+
+def test_footprints_count_patches_from_the_north_west(build_model, inputs_for):
+    footprints = inputs_for(build_model()).footprints
+    assert rows(footprints[0].view(4, 4)) == ["....", "....", "xx..", "xx.."]
+    assert rows(footprints[3].view(4, 4)) == ["..x.", "..xx", "....", "...."]
+
+
+def test_the_decoders_do_not_feed_the_language_path(build_model, inputs_for):
+    model = build_model()
+    model(model.perceive(inputs_for(model)), QUESTIONS).square().sum().backward()
+    assert all(parameter.grad is None for parameter in model.decoders.parameters())
+    for part in (model.fusion, model.reasoner):
+        assert all(parameter.grad is not None for parameter in part.parameters())
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_packing_and_caching_change_no_logit(build_model, inputs_for, recipe):
+    model = build_model(**recipe)
+    alone = torch.cat([model(model.perceive(inputs_for(model)), [question]) for question in QUESTIONS])
+    cached = model.perceive(inputs_for(model))
+    model(cached, QUESTIONS[::-1])
+    assert_close(model(cached, QUESTIONS), alone, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["smol", "qwen"])
+def test_the_passes_add_up_to_the_backbones_own_forward(build_model, inputs_for, four_lots, family):
+    """With interaction and fusion off, ours must be one uncached pass of the library's model, positions and all."""
+    model = build_model(family, interaction_layers=[], fusion_gate=0.0)
+    backbone, prompter, inputs = model.backbone, model.backbone.prompter, inputs_for(model)
+    question = Question("Which is closer to C, A or B?", answer=(40, 41))
+    geometry = model.projector.geometry(
+        model.encoder(inputs.tokens).flatten(0, 1),
+        inputs.tokens.element_owner,
+        backbone.embed(torch.tensor(prompter.letter_ids[:4])),
+    )
+
+    image = render_scene(four_lots.window, four_lots.parcels)
+    scene = [*prompter.before_image, *[backbone.model.config.image_token_id] * 16, *prompter.after_image]
+    words = [*prompter.question(question.text), *prompter.after_question, *question.answer]
+    ids = torch.tensor([[*scene, *[0] * len(geometry), *words]])
+    if family == "smol":
+        processor = Idefics3ImageProcessorPil(
+            do_image_splitting=False, size={"longest_edge": 64}, max_image_size={"longest_edge": 64}, resample=3
+        )
+        picture = {"pixel_values": processor(image, return_tensors="pt")["pixel_values"]}
+    else:
+        picture = dict(Qwen2VLImageProcessorPil.from_pretrained(backbone.folder)(image, return_tensors="pt"))
+        picture["mm_token_type_ids"] = (ids == backbone.model.config.image_token_id).long()
+
+    def with_geometry(_module, _arguments, embedded):
+        return torch.cat([embedded[:, : len(scene)], geometry[None], embedded[:, -len(words) :]], 1)
+
+    ours = model(model.perceive(inputs), [question])
+    backbone.language.embed_tokens.register_forward_hook(with_geometry)
+    assert_close(ours, backbone.model(input_ids=ids, **picture).logits[0, -3:], atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_training_answer_changes_no_spatial_state(build_model, inputs_for, recipe):
+    model = build_model(**recipe)
+
+    def states(answer):
+        scene = model.perceive(inputs_for(model))
+        text, readings = model.read(scene, [replace(question, answer=answer) for question in QUESTIONS])
+        spatial = model.reasoner(scene.state, scene.objects, text, readings)
+        return [scene.objects, spatial.selection.role_logits, *spatial.roles, *spatial.relations], model.speak(
+            text, spatial
+        )
+
+    (first, first_logits), (second, second_logits) = states((40, 41)), states((60, 61))
+    assert_close(first, second, atol=0, rtol=0)
+    assert torch.equal(first_logits[::3], second_logits[::3])
+    assert not torch.allclose(first_logits[1::3], second_logits[1::3])
+
+
+def test_displacement_reverses_with_the_roles(build_model, inputs_for):
+    model = build_model()
+    roles, relations = torch.randn(1, 3 + 4, 16), torch.randn(1, 2 + 8, 16)
+    there = model.decoders(roles, relations)
+    back = model.decoders(roles[:, [1, 0, *range(2, 7)]], relations[:, [1, 0, *range(2, 10)]])
+    assert there.displacement.abs().sum() > 0
+    assert_close(there.displacement, -back.displacement)

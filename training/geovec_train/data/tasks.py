@@ -1,0 +1,122 @@
+"""Cases of the six question families, with exact answers (paper B.2)."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from geovec.model.prompt import LETTERS
+from geovec.query import exact
+from geovec_train.data.dataset import Example
+from geovec_train.data.labels import NESTINGS
+
+# A kind is one way to ask within a family.
+FAMILIES = {
+    "direction": ("direction",),
+    "proximity": ("nearest_parcel", "farthest_parcel"),
+    "parcel_topology": ("relation", "relation", "is_inside", "does_contain"),
+    "point_topology": ("point_is_inside", "point_is_inside", "point_is_outside", "point_side"),
+    "area": ("largest", "smallest"),
+    "distance": ("nearest_to_point", "farthest_from_point"),
+}
+FAMILY_OF = {kind: family for family, kinds in FAMILIES.items() for kind in kinds}
+HIGHEST_WINS = {"farthest_parcel", "largest", "farthest_from_point"}
+ROLE_COUNTS = {"direction": 2, "proximity": 1, "parcel_topology": 2, "point_topology": 1, "area": 0, "distance": 0}
+CHOOSING = {"proximity", "area", "distance"}
+
+SECTOR_MARGIN = 3.0  # degrees
+CANDIDATE_MARGIN = 1.05
+BOUNDARY_MARGIN = 1 / 200  # of the window's side
+
+
+@dataclass(frozen=True)
+class Case:
+    """Parcels are indices of the selection. An answer is a word, or the chosen parcel."""
+
+    kind: str
+    roles: tuple[int, ...]
+    candidates: tuple[int, ...]
+    point: int  # an index of the example's points; only some families ask about it
+    answer: str | int
+    nesting: int = 0  # of role 1 to role 2, an index of NESTINGS
+    displacement: tuple[float, float] = (0.0, 0.0)  # from role 2 to role 1, in window sides
+
+    @property
+    def family(self) -> str:
+        return FAMILY_OF[self.kind]
+
+    @property
+    def answer_text(self) -> str:
+        return self.answer if isinstance(self.answer, str) else LETTERS[self.answer]
+
+    def relettered(self, new: Mapping[int, int]) -> "Case":
+        return replace(
+            self,
+            roles=tuple(new[parcel] for parcel in self.roles),
+            candidates=tuple(new[parcel] for parcel in self.candidates),
+            answer=self.answer if isinstance(self.answer, str) else new[self.answer],
+        )
+
+
+def draw_candidate_count(family: str, selected: int, rng: Generator) -> int | None:
+    """Everything on offer, or a few named parcels. None where the selection is too small for the family."""
+    available = selected - ROLE_COUNTS[family]
+    if family not in CHOOSING:
+        return 0 if available >= 0 else None
+    if available < 2:
+        return None
+    if rng.random() < (0.25 if family == "proximity" else 0.55):
+        return available
+    return min(available, int(rng.choice([2, 3, 4, 5], p=[0.6, 0.2, 0.15, 0.05])))
+
+
+def draw_case(example: Example, kind: str, candidates: int, rng: Generator, point: int | None = None) -> Case | None:
+    """None where the draw is ambiguous, or the scene lacks the answer that was drawn to keep the classes even."""
+    labels, family = example.labels, FAMILY_OF[kind]
+    points = np.arange(len(example.points)) if point is None else np.array([point])
+    point = int(rng.choice(points))
+    parcels = rng.permutation(example.scene.selected).tolist()
+    roles = tuple(parcels[: ROLE_COUNTS[family]])
+
+    if family == "direction":
+        bearing = labels.bearing[roles]
+        if abs(bearing % 45 - 22.5) < SECTOR_MARGIN or labels.nesting[roles] != NESTINGS.index("outside"):
+            return None
+        here, there = (
+            example.scene.window.normalise(np.array(example.scene.parcels[r].centroid.coords[0])) for r in roles
+        )
+        return Case(kind, roles, (), point, exact.sector(bearing), displacement=tuple(here - there))
+
+    if family == "parcel_topology":
+        nesting = int(rng.integers(len(NESTINGS)))
+        if not len(pairs := np.argwhere(labels.nesting == nesting)):
+            return None
+        word = NESTINGS[nesting]
+        answers = {"relation": word, "is_inside": _yes(word == "inside"), "does_contain": _yes(word == "contains")}
+        return Case(kind, tuple(rng.choice(pairs).tolist()), (), point, answers[kind], nesting=nesting)
+
+    if family == "point_topology":
+        inside = rng.random() < 0.5
+        clear = labels.reach[points] > BOUNDARY_MARGIN * example.scene.window.side
+        if not len(pairs := np.argwhere(clear & (labels.covered[points] == inside))):
+            return None
+        row, parcel = rng.choice(pairs).tolist()
+        side = "inside" if inside else "outside"
+        answers = {"point_is_inside": _yes(inside), "point_is_outside": _yes(not inside), "point_side": side}
+        return Case(kind, (parcel,), (), int(points[row]), answers[kind])
+
+    offered = tuple(parcels[len(roles) : len(roles) + candidates])
+    measured = (
+        labels.gap[roles[0]] if family == "proximity" else labels.area if family == "area" else labels.reach[point]
+    )
+    ranked = sorted(offered, key=lambda parcel: measured[parcel], reverse=kind in HIGHEST_WINS)
+    low, high = sorted(measured[ranked[:2]])
+    # Two parcels that both touch the anchor are equally near, whatever hairline gap one of them has.
+    if high <= CANDIDATE_MARGIN * low or (family == "proximity" and high <= exact.TOLERANCE):
+        return None
+    return Case(kind, roles, offered, point, ranked[0])
+
+
+def _yes(holds: bool) -> str:
+    return "yes" if holds else "no"

@@ -1,0 +1,1 @@
+"""Training of the vision-language model (paper A.3)."""

@@ -1,0 +1,1 @@
+"""Pretraining of the geometry encoder and the relation readers (paper A.2)."""
