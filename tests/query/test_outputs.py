@@ -40,6 +40,21 @@ def test_stacked_parcels_count_once(ground, w):
     assert ask(w.a, w.values(q.SharedBoundary(to=w.parcels())), [3]).value == approx(20, rel=1e-4)
 
 
+def test_several_selected_parcels_are_also_taken_as_one_site(town, w):
+    areas = town(w.these, w.values(w.area), [1, 4])
+    assert areas.text == "The area of each: A (600 m²) and B (1,500 m²). Taken together, it is 2,100 m²."
+    assert areas.value == approx(2100, rel=1e-4)
+    assert town(w.these, w.values(q.Distance(to=w.layer("schools"))), [1, 5]).value == approx(70.71, rel=1e-4)
+
+
+def test_too_many_pairs_are_refused_before_they_are_listed(ground, w):
+    ask = ground.asker(
+        ground.layer("lots", [(x, y, x + 9, y + 9) for x in range(0, 900, 10) for y in range(0, 900, 10)])
+    )
+    answer = ask(w.parcels(), w.values(q.Tally(to=w.parcels(), relation=w.amount(5000))))
+    assert (answer.status, "too many pairs" in answer.text) == ("error", True)
+
+
 def test_totals_and_counts_by_category(town, w):
     by_use = town(w.parcels(), q.Summary(statistic="total", measure=w.area, by=q.FieldValue(field="use")))
     assert by_use.value == approx(6000, rel=1e-4)
@@ -147,6 +162,8 @@ def test_evidence_is_drawn_where_the_measure_was_taken(town, ground, w):
         (lambda w: w.compare(q.FieldValue(field="built"), "<", 5, "acre"), "unit of the field"),
         (lambda w: w.compare(w.area, "<", 5), "no unit"),
         (lambda w: w.compare(w.area, "<", 5, "ft"), "not measured in ft"),
+        (lambda w: w.within(1e300, w.a), "too large"),
+        (lambda w: w.compare(q.NetArea(setback=w.amount(101, "km")), ">", 0), "100 km at most"),
         (lambda w: w.within(-5, w.a), "negative"),
         (lambda w: w.compare(q.Overlap(to=w.layer("streets")), ">", 5, "m2"), "no area"),
     ],

@@ -60,6 +60,7 @@ def test_groups_of_adjoining_parcels(town, w):
     assert groups(vacant, 2000, 2) == []
     assert groups(vacant, 1400, 2) == [2, 3]
     assert groups(w.parcels(w.use("house")), 1000) == []
+    assert town(vacant, q.Groups(area=w.amount(1, "ha"), max_parcels=51)).status == "unclear"
 
 
 ELL = shapely.box(0, 0, 60, 60).difference(shapely.box(15, 15, 60, 60))

@@ -1,5 +1,7 @@
 """From a typed query to the measured answer."""
 
+from shapely.errors import GEOSException
+
 from geovec.answer.reply import Answer, Category, Step, Table
 from geovec.errors import GeoVecError
 from geovec.query import outputs, siting, summaries
@@ -30,6 +32,8 @@ def measure(query: q.Query, workspace: Workspace) -> Answer:
         answer = Answer.asking(unclear.ask_back)
     except GeoVecError as error:
         answer = Answer.failed(str(error))
+    except GEOSException as error:
+        answer = Answer.failed(f"GeoVec cannot measure these shapes ({error}); run Fix Geometries on them in QGIS.")
     for category in categories:
         if absent := [f"“{value}”" for value, count in category.values.items() if not count]:
             answer = answer.noting(f"No feature of '{category.layer}' has {category.field} {join(absent, 'or')}.")
@@ -94,7 +98,7 @@ def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
                 result.value = 0.0
             return result
         case q.Values():
-            return outputs.values(say, output, keys)
+            return summaries.with_overall(say, subject, output, outputs.values(say, output, keys))
         case q.Summary():
             return summaries.summary(say, subject, output, keys)
         case q.Proportion():

@@ -25,6 +25,9 @@ MAX_VERTICES = 100_000_000
 # An edge is straight in its own CRS. Longer ones are split, or projecting would move their middle by over 0.1 m.
 LONGEST_EDGE = 2000.0
 METRES_PER_DEGREE = 111_320.0
+# Spare projections are kept for up to this many rows, so that a zone near two measuring cells is not redone in turn.
+SLOT_BUDGET = 50_000
+MAX_SLOTS = 61
 
 
 class Whole(NamedTuple):
@@ -65,8 +68,8 @@ class Layer:
         # Unrepaired, so that opening a county does not wait for a validity check of every parcel.
         self.stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
-        self._projected = np.empty(len(stored), dtype=object)
-        self._projected_in = np.full(len(stored), np.nan, dtype=complex)  # Each row's frame, as lon + i lat.
+        # Each slot holds one projection of each row, and that projection's frame as lon + i lat.
+        self._slots: dict[int, tuple[Geometries, NDArray[np.complex128]]] = {}
         self._projecting = threading.Lock()
 
     @classmethod
@@ -145,18 +148,22 @@ class Layer:
         return shapely.box(*(self.whole.bounds if self.whole else shapely.total_bounds(self.stored)))
 
     def shapes(self, rows: Rows, frame: LocalFrame) -> Geometries:
-        """Valid geometries in the frame's metres. Each row keeps its latest projection."""
+        """Valid geometries in the frame's metres. They are kept, for several frames if the layer is small."""
         centre = complex(frame.lon, frame.lat)
+        slot = hash(frame) % min(MAX_SLOTS, 1 + SLOT_BUDGET // (len(self) + 1))
         with self._projecting:
-            stale = rows[self._projected_in[rows] != centre]
+            if slot not in self._slots:
+                self._slots[slot] = np.empty(len(self), dtype=object), np.full(len(self), np.nan, dtype=complex)
+            projected, frames = self._slots[slot]
+            stale = rows[frames[rows] != centre]
             if len(stale):
                 shapes, self.repaired[stale] = repair(self.stored[stale])
                 shapes = frame.project(self._split_long_edges(shapes), self.crs)
                 # Rings that touch at a point may cross once they are projected.
                 touchy = (shapely.get_num_geometries(shapes) > 1) | (_holes_of_first_part(shapes) > 0)
                 shapes[touchy] = repair(shapes[touchy])[0]
-                self._projected[stale], self._projected_in[stale] = shapes, centre
-            return self._projected[rows]
+                projected[stale], frames[stale] = shapes, centre
+            return projected[rows]
 
     def _split_long_edges(self, shapes: Geometries) -> Geometries:
         metres = METRES_PER_DEGREE if self.crs.is_geographic else self.crs.axis_info[0].unit_conversion_factor

@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 from shapely import Geometry
+from shapely.affinity import translate
 
 from geovec.geometry.frame import Floats, as_array
 from geovec.geometry.outlines import segments
@@ -46,16 +47,25 @@ def fit_rectangle(land: Geometry, width: float, length: float) -> Geometry | Non
         square = _side_angles(piece, SIDES_TRIED)
         angles = np.concatenate([square, square + np.pi / 2, SWEEP])
         along, across = _spans(piece, angles)
-        # The discs in the rectangle's two ends must both lie in the piece.
         possible = (along >= length) & (across >= width) & (_spans(centres, angles)[0] >= length - width)
         sides = segments(as_array(piece))
         ends = np.stack([sides.start, sides.at(sides.length)], axis=1)  # (sides, 2, 2)
         for angle in angles[possible]:
-            axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
-            corners = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * [length / 2, width / 2] @ axes
-            # The centre may be anywhere that the rectangle does not reach as its centre slides along the outline.
-            swept = shapely.convex_hull(shapely.linestrings((ends[:, :, None] + corners).reshape(-1, 8, 2)))
-            free = centres.difference(shapely.union_all(swept))
-            if free.area > 1e-6:
-                return shapely.Polygon(corners + free.point_on_surface().coords[0])
+            if rectangle := _place(ends, centres, angle, width, length):
+                return rectangle
     return None
+
+
+def _place(ends: Floats, centres: Geometry, angle: float, width: float, length: float) -> Geometry | None:
+    """`ends` are those of the outline's segments, and `centres` is where a disc as wide as the rectangle fits."""
+    axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    free = centres
+    for shift in np.outer([1, -1, 0.5, -0.5], axes[0]) * (length - width) / 2:
+        free = free.intersection(translate(centres, *shift))  # Such discs must fit all along it: a cheap first test.
+        if not free.area:
+            return None
+    corners = np.array([[1, 1], [-1, 1], [-1, -1], [1, -1]]) * [length / 2, width / 2] @ axes
+    # The centre may be anywhere that the rectangle does not reach as its centre slides along the outline.
+    swept = shapely.convex_hull(shapely.linestrings((ends[:, :, None] + corners).reshape(-1, 8, 2)))
+    free = free.buffer(0).difference(shapely.union_all(swept[shapely.intersects(swept, free.envelope)]))
+    return shapely.Polygon(corners + free.point_on_surface().coords[0]) if free.area > 1e-6 else None

@@ -15,6 +15,8 @@ NO_POINT = "There is no query point; set one first."
 NO_SELECTION = "Nothing is selected; select the parcels first."
 UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent"}
 LONGEST_OFFSET = 100_000.0
+LARGEST_NUMBER = 1e15
+LARGEST_GROUP = 50
 
 
 def check(query: q.Query, catalogue: Catalogue) -> AskBack | None:
@@ -65,13 +67,16 @@ def _check_amounts(node: q.Node, phrases: Phrases) -> None:
                 raise UnclearError(f"GeoVec does not know the unit of the field {field}; give the number alone.")
         case q.Compare(value=q.Quantity() as amount):
             _expect(amount, dimension(node.measure), phrases.noun(node.measure))
-        case q.Tally(relation=q.Quantity() as amount):
-            _expect(amount, "length", "distance")
         case q.Groups():
             _expect(node.area, "area", "size of a group")
-        case q.Exclusion() | q.NetArea() | q.Fits():
-            for name, amount in node:
+            if (node.max_parcels or 0) > LARGEST_GROUP:
+                raise UnclearError(f"A group can be held to at most {LARGEST_GROUP} parcels; leave the number out.")
+        case q.Quantity() if abs(node.value) > LARGEST_NUMBER:
+            raise UnclearError(f"{node.value:g} is too large a number; check it.")
+        case q.Exclusion() | q.NetArea() | q.Fits() | q.Tally():
+            for key, amount in node:
                 if isinstance(amount, q.Quantity):
+                    name = "distance to count within" if key == "relation" else key
                     _expect(amount, "length", name)
                     if amount.si > LONGEST_OFFSET:
                         raise UnclearError(f"A {name} may be {LONGEST_OFFSET / 1000:g} km at most; give a smaller one.")

@@ -104,8 +104,8 @@ def check(say: Statements, subject: q.Features, output: q.Check, keys: Keys) -> 
     if len(keys) == 1:
         text = f"{verdict}: {verdict_on(say, subject, output.conditions, int(keys[0]))}"
     elif overall == NO and output.quantifier == "any":
-        asked = q.Features(source="result", of=subject) if subject.rank else subject
-        text = f"no: {how_many(say, asked.model_copy(update={'where': asked.where + output.conditions}), 0)}"
+        among = q.Features(source="result", of=subject) if subject.rank else subject
+        text = f"no: {how_many(say, among.model_copy(update={'where': among.where + output.conditions}), 0)}"
     elif overall == NO:
         failing = keys[each == NO]
         text = f"no, not {say.names(failing)}: {verdict_on(say, subject, output.conditions, int(failing[0]))}"

@@ -58,6 +58,22 @@ def summary(say: Statements, subject: q.Features, output: q.Summary, keys: Keys)
     return Result(sentence(f"{text}; by {say.noun(output.by)}: {_first_few(parts)}"), keys, value, breakdown=breakdown)
 
 
+def with_overall(say: Statements, subject: q.Features, output: q.Values, result: Result) -> Result:
+    """Several selected parcels may be meant as one site, so their area in all, or their shortest gap, is added."""
+    measure, *others = output.measures
+    gap = isinstance(measure, q.Distance) and measure.between != "centres"
+    if others or subject.source != "selection" or len(result.keys) < 2:
+        return result
+    if gap or dimension(measure) in ("area", "share"):
+        value = _statistic(say, q.Summary(statistic="minimum" if gap else "total", measure=measure), result.keys)
+        if is_known(value):
+            result.value = value
+            result.text += (
+                f" {'The shortest is' if gap else 'Taken together, it is'} {say.amounts.write(value, measure)}."
+            )
+    return result
+
+
 def _statistic(say: Statements, output: q.Summary, keys: Keys) -> float:
     measure, workspace = output.measure, say.workspace
     if output.statistic == "total" and dimension(measure) in ("area", "share"):
