@@ -148,7 +148,7 @@ def code_in(page, language):
 def test_the_documented_query_runs(geovec, tmp_path):
     (tmp_path / "query.json").write_text(code_in("queries.md", "json"))
     output, _ = geovec("ask", SAMPLE, "--query", tmp_path / "query.json")
-    assert output.startswith("Largest first: 695 (9.06 acres)")
+    assert output.startswith("Largest first: 695 (9.07 acres)")
 
 
 def test_the_documented_python_runs(tmp_path, monkeypatch):

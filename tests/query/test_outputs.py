@@ -99,6 +99,19 @@ def test_ranks_keep_ties_and_can_skip(town, w):
     assert town(w.parcels(rank=busiest)).features == [2]
 
 
+def test_a_choice_among_selected_parcels_shows_the_losers_too(town, w):
+    nearest = q.Features(source="selection", rank=q.Rank(by=q.Distance(to=w.a), order="ascending", limit=1))
+    answer = town(nearest, select=[1, 4, 3])
+    assert answer.features == [3]
+    assert answer.table.rows == [[3, "C", 20, True], [4, "B", 50, False]]
+    assert [gap.label for gap in answer.evidence] == ["20 m", "50 m"]
+
+
+def test_ids_can_be_marked_for_a_client_to_rename(ground, w):
+    ask = ground.asker(ground.layer("lots", [(0, 0, 9, 9), (9, 0, 20, 9)]), mark_ids=True)
+    assert ask(w.parcels(w.related("borders", w.a)), select=[1]).text == "1 parcel borders A: parcel ⟦2⟧."
+
+
 def test_a_follow_up_narrows_a_ranked_result(town, w):
     top = w.parcels(rank=q.Rank(by=w.area, order="descending", limit=2))
     assert town(q.Features(source="result", of=top, where=(w.use("vacant"),))).features == [3]

@@ -1,5 +1,6 @@
 """From a typed query to the measured answer."""
 
+import numpy as np
 from shapely.errors import GEOSException
 
 from geovec.answer.reply import Answer, Category, Step, Table
@@ -58,8 +59,14 @@ def _answered(say: Statements, query: q.Query) -> Answer:
     found = say.evaluator.find(query.subject, query.output)
     result = _result(say, query, found)
     keys = result.keys[result.keys != say.workspace.point_key]
-    # A "no" has no features, yet its table and its evidence show why not.
-    shown = found.keys if isinstance(query.output, q.Check) and query.subject.source != "layer" else result.keys
+    shown = result.keys
+    # Among a few chosen features, the table and the evidence also show those that lost or failed, and so why.
+    if isinstance(query.output, q.Check) and query.subject.source != "layer":
+        shown = found.keys
+    elif isinstance(query.output, q.Listing) and query.subject.source == "selection" and found.ranked:
+        shown = found.ranked[0]
+    if len(shown) > max(len(result.keys), 1):
+        result.extra["in the answer"] = np.isin(shown, result.keys).tolist()
     thin = list(thin_overlaps(say, query, found))
     return Answer(
         status="answered",

@@ -112,7 +112,7 @@ def _is_trained_on(query: q.Query, workspace: Workspace, frame: LocalFrame) -> b
                 case q.Shape(name="area"):
                     return True
                 case q.Distance(to=to, between=between) if to == POINT and between != "centres":
-                    return between == "boundary" or not shapely.intersects_xy(own, _point(workspace, frame)).any()
+                    return between == "boundary" or not shapely.intersects_xy(own, [_point(workspace, frame)]).any()
                 case q.Distance(to=to, between="edges" | "boundary"):
                     return len(selected(to)) == 1
         case q.Values(measures=(q.Direction(form="compass", to=to),)) if not rank:

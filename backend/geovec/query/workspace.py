@@ -21,7 +21,10 @@ MAX_TOLERANCE = 10.0
 
 
 class Workspace:
-    """`selection` holds (layer, id) for A, B, C…, `point` is (longitude, latitude), and `tolerance` is in metres."""
+    """`selection` holds (layer, id) for A, B, C…, `point` is (longitude, latitude), and `tolerance` is in metres.
+
+    With `mark_ids`, sentences write each id as ⟦id⟧, for a client that will put its own names in their place.
+    """
 
     def __init__(
         self,
@@ -31,6 +34,7 @@ class Workspace:
         point: tuple[float, float] | None = None,
         tolerance: float = TOLERANCE,
         terms: Sequence[Term] = (),
+        mark_ids: bool = False,
     ) -> None:
         self.layers = {layer.name: layer for layer in sorted(layers, key=lambda layer: layer.name != parcels)}
         if len(self.layers) < len(layers):
@@ -42,7 +46,7 @@ class Workspace:
         if point and not (abs(point[0]) <= 360 and abs(point[1]) <= 90):
             raise GeoVecError("The point is not in degrees; give its longitude and then its latitude, in WGS 84.")
         self.parcels = self.layer(parcels)
-        self.point, self.tolerance, self.terms = point, tolerance, list(terms)
+        self.point, self.tolerance, self.terms, self.mark_ids = point, tolerance, list(terms), mark_ids
         self._numbered = [*self.layers.values(), Layer("point", as_array(shapely.Point(*point or ())), WGS84)]
         self.point_key = (len(self._numbered) - 1) << ROW_BITS
         self.selection: Keys = np.array([self.key_of(*feature) for feature in selection], dtype=np.int64)

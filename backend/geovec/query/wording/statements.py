@@ -43,7 +43,8 @@ class Statements(Phrases):
             return "the point"
         layer, row = self.workspace.locate(key)
         kind = ("" if bare else "parcel") if layer is self.workspace.parcels else layer.name
-        return self.letters.get(key) or self.own_name(key) or f"{kind} {layer.ids[row]}".strip()
+        label = f"⟦{self.workspace.ids(np.array([key]))[0]}⟧" if self.workspace.mark_ids else layer.ids[row]
+        return self.letters.get(key) or self.own_name(key) or f"{kind} {label}".strip()
 
     def names(self, keys: Keys, details: Sequence[str] = ()) -> str:
         shown = [self.name(key, bare=len(keys) > 1) for key in keys[:NAMED_IN_TEXT].tolist()]
