@@ -1,0 +1,113 @@
+"""The pretrained language model under the reader: MiniLM's lower layers, frozen, with low-rank updates.
+
+The layers are written out here because importing transformers takes longer than all the rest of a question.
+"""
+
+import os
+from pathlib import Path
+
+import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from torch import Tensor, nn
+from torch.nn import functional
+
+from geovec.errors import GeoVecError
+
+BASE_NAME = "sentence-transformers/all-MiniLM-L6-v2"
+BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+BASE_FILES = ["model.safetensors", "tokenizer.json"]
+BASE_FOLDER_VARIABLE = "GEOVEC_READER_BASE"
+HEAD_WIDTH = 32
+
+
+def _fetch_file(name: str) -> Path:
+    cached = try_to_load_from_cache(BASE_NAME, name, revision=BASE_REVISION)
+    try:
+        return Path(cached if isinstance(cached, str) else hf_hub_download(BASE_NAME, name, revision=BASE_REVISION))
+    except OSError as error:
+        raise GeoVecError(
+            f"The question reader's base model {BASE_NAME} cannot be downloaded: connect to the internet once, "
+            f"or set {BASE_FOLDER_VARIABLE} to a folder that holds it."
+        ) from error
+
+
+def fetch_base() -> Path:
+    """The folder that holds the base's files, downloaded on first use. A cached base needs no network."""
+    if named := os.environ.get(BASE_FOLDER_VARIABLE):
+        folder = Path(named)
+    else:
+        folder = [_fetch_file(name) for name in BASE_FILES][-1].parent
+    if not all((folder / name).is_file() for name in BASE_FILES):
+        raise GeoVecError(f"{folder} lacks {' or '.join(BASE_FILES)}: copy both there from {BASE_NAME}.")
+    return folder
+
+
+class LowRankLinear(nn.Module):
+    """A frozen linear map plus a trained update of low rank (LoRA)."""
+
+    weight: Tensor
+    bias: Tensor
+
+    def __init__(self, weights: dict[str, Tensor], names: list[str], rank: int) -> None:
+        super().__init__()
+        self.register_buffer("weight", torch.cat([weights[f"{name}.weight"] for name in names]), persistent=False)
+        self.register_buffer("bias", torch.cat([weights[f"{name}.bias"] for name in names]), persistent=False)
+        self.down = nn.Linear(self.weight.shape[1], rank, bias=False)
+        self.up = nn.Linear(rank, self.weight.shape[0], bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return functional.linear(states, self.weight, self.bias) + self.up(self.down(states))
+
+
+def pretrained_norm(weights: dict[str, Tensor], name: str) -> nn.LayerNorm:
+    norm = nn.LayerNorm(len(weights[f"{name}.weight"]), eps=1e-12)
+    norm.load_state_dict({part: weights[f"{name}.{part}"] for part in ("weight", "bias")})
+    return norm
+
+
+class BaseLayer(nn.Module):
+    """One BERT layer."""
+
+    def __init__(self, weights: dict[str, Tensor], name: str, rank: int) -> None:
+        super().__init__()
+        parts = [f"{name}.attention.self.{part}" for part in ("query", "key", "value")]
+        self.query_key_value = LowRankLinear(weights, parts, rank)
+        self.mix = LowRankLinear(weights, [f"{name}.attention.output.dense"], rank)
+        self.attention_norm = pretrained_norm(weights, f"{name}.attention.output.LayerNorm")
+        self.widen = LowRankLinear(weights, [f"{name}.intermediate.dense"], rank)
+        self.narrow = LowRankLinear(weights, [f"{name}.output.dense"], rank)
+        self.output_norm = pretrained_norm(weights, f"{name}.output.LayerNorm")
+
+    def forward(self, states: Tensor, present: Tensor) -> Tensor:
+        heads = self.query_key_value(states).unflatten(-1, (3, -1, HEAD_WIDTH))  # [batch, piece, 3, head, 32]
+        query, key, value = heads.permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=present[:, None, None])
+        states = self.attention_norm(states + self.mix(attended.transpose(1, 2).flatten(2)))
+        return self.output_norm(states + self.narrow(functional.gelu(self.widen(states))))
+
+
+class BaseEncoder(nn.Module):
+    """Word pieces to states. A placeholder is a stand-in word plus a learned embedding of its kind."""
+
+    words: Tensor
+    positions: Tensor
+
+    def __init__(self, weights: dict[str, Tensor], layers: int, rank: int, kinds: int) -> None:
+        super().__init__()
+        positions = weights["embeddings.position_embeddings.weight"]
+        first_segment = weights["embeddings.token_type_embeddings.weight"][0]
+        self.register_buffer("words", weights["embeddings.word_embeddings.weight"], persistent=False)
+        self.register_buffer("positions", positions + first_segment, persistent=False)
+        self.width = len(first_segment)
+        self.kinds = nn.Embedding(kinds, self.width, padding_idx=0)
+        with torch.no_grad():
+            self.kinds.weight *= self.words.std()
+        self.norm = pretrained_norm(weights, "embeddings.LayerNorm")
+        self.layers = nn.ModuleList(BaseLayer(weights, f"encoder.layer.{index}", rank) for index in range(layers))
+
+    def forward(self, pieces: Tensor, kinds: Tensor, present: Tensor) -> Tensor:
+        states = self.norm(self.words[pieces] + self.kinds(kinds) + self.positions[: pieces.shape[1]])
+        for layer in self.layers:
+            states = layer(states, present)
+        return states  # [batch, piece, width]

@@ -1,0 +1,127 @@
+"""The reader: it finds the mentions, lets the network read the rest, and refuses any reading that leaves a part out."""
+
+import os
+from collections import defaultdict
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from pydantic import ValidationError
+
+from geovec.query.askback import AskBack, UnclearError
+from geovec.query.catalogue import Catalogue
+from geovec.query.reader.base import fetch_base
+from geovec.query.reader.building import build
+from geovec.query.reader.finder import Finder
+from geovec.query.reader.grammar import TAGS, Step, parse
+from geovec.query.reader.mention import BINDING, Kind, Mention
+from geovec.query.reader.network import Splitter
+from geovec.query.reader.parts import Parts
+from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
+from geovec.query.reader.resolving import Resolver
+from geovec.query.reader.search import Program, search
+from geovec.query.reader.weights import SHIPPED, Weights
+from geovec.query.reader.words import Speller, tidy
+from geovec.query.schema import Query
+
+FOLDER_VARIABLE = "GEOVEC_READER"
+MAX_WORDS = 100
+MIN_CONFIDENCE = 0.75
+MIN_ASIDE = 0.9
+MAX_DOUBT = 0.5
+MAX_DOUBT_OF_NEW_WORD = 0.25
+NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
+# The symbols that a negation in the question can turn into.
+NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
+
+
+class Tagged(NamedTuple):
+    mention: Mention
+    aside: float  # The probability that the word is only talk around the question.
+    doubt: float  # The probability that it is a reason to decline.
+    cause: str
+
+
+class Reader:
+    def __init__(self, weights: Weights, splitter: Splitter) -> None:
+        self.network = weights.network.eval()
+        self.splitter = splitter
+        self.speller = Speller(weights.description.lexicon, splitter.vocabulary)
+
+    @classmethod
+    def load(cls, folder: Path | None = None) -> "Reader":
+        """The reader in `folder`, else in the folder that GEOVEC_READER names, else the shipped one."""
+        base = fetch_base()
+        return cls(Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base), Splitter(base))
+
+    def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack:
+        text = tidy(question)
+        mentions = Finder(catalogue, self.speller).find(text)
+        if not 0 < len(mentions) <= MAX_WORDS:
+            return AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
+        names = Resolver(text, mentions, catalogue)
+        tagged, programs = self.interpret(mentions)
+        if declined := self._declined(tagged, names):
+            return declined
+        # Programs that differ only in form, such as in the order of two symbols, pool their probability.
+        readings: dict[Query | AskBack, float] = defaultdict(float)
+        for probability, steps in programs:
+            readings[_reading(steps, tagged, Parts(names, previous))] += probability
+        best = max(readings, key=readings.__getitem__, default=NOT_UNDERSTOOD)
+        return best if isinstance(best, AskBack) or readings[best] >= MIN_CONFIDENCE else NOT_UNDERSTOOD
+
+    @torch.inference_mode()
+    def interpret(self, mentions: list[Mention]) -> tuple[list[Tagged], list[Program]]:
+        """The network's own view, before any check."""
+        pieces = self.splitter(mentions)
+        encoded = self.network.encode([pieces])
+        tagged = [
+            Tagged(mention, aside, sum(causes), TAGS[2 + causes.index(max(causes))])
+            for mention, (_, aside, *causes) in zip(
+                mentions, encoded.tags[0, pieces.firsts].softmax(-1).tolist(), strict=True
+            )
+        ]
+        return tagged, search(self.network, encoded, pieces)
+
+    def _declined(self, tagged: list[Tagged], names: Resolver) -> AskBack | None:
+        def is_doubted(word: Tagged) -> bool:
+            is_new = word.mention.kind == Kind.WORD and word.mention.text not in self.speller.lexicon
+            return word.doubt > (MAX_DOUBT_OF_NEW_WORD if is_new else MAX_DOUBT)
+
+        doubted = [at for at, word in enumerate(tagged) if is_doubted(word)]
+        if not doubted:
+            return None
+        first = last = doubted[0]
+        while last + 1 in doubted:
+            last += 1
+        if tagged[first].cause == "missing" and last + 1 < len(tagged) and tagged[last + 1].mention.kind == Kind.LAYER:
+            last += 1  # "Fire" in "fire station".
+        start, end = tagged[first].mention.start, tagged[last].mention.end
+        words = replace(tagged[first].mention, text=names.question[start:end], end=end)
+        return refusal(max(tagged[first : last + 1], key=lambda word: word.doubt).cause, words, names)
+
+
+def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Query | AskBack:
+    if "unknown" in steps:
+        suspect = max(tagged, key=lambda word: word.doubt)
+        return refusal(suspect.cause, suspect.mention, parts.names) if suspect.doubt > 0.05 else NOT_UNDERSTOOD
+    if dropped := _dropped(steps, tagged):
+        return left_over(dropped)
+    try:
+        return build(parse(steps, parts.names.mentions), parts)
+    except UnclearError as error:
+        return error.ask_back
+    except ValidationError:
+        return NOT_UNDERSTOOD  # The grammar allows a little more than the query does, such as an empty list.
+
+
+def _dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
+    """A name, number or negation that the program has no place for."""
+    used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
+    wanted = [(at, word.mention) for at, word in enumerate(tagged) if word.aside < MIN_ASIDE]
+    for at, mention in wanted:
+        if mention.kind in BINDING and at not in steps and mention.letters not in used_letters:
+            return mention
+    negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
+    return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None

@@ -1,0 +1,49 @@
+"""What the reader says when it will not answer."""
+
+from geovec.query.askback import AskBack, Choice
+from geovec.query.catalogue import Catalogue
+from geovec.query.reader.mention import Mention
+from geovec.query.reader.resolving import Resolver
+
+MAX_LISTED = 12
+UNSUPPORTED = {
+    "law": "asks what the rules allow, and GeoVec knows no law. Give the rule as numbers to measure against",
+    "price": "needs prices or values, and no field here holds them",
+    "terrain": "needs heights, slopes or soils, and no layer or field here holds them",
+    "travel": "needs a route, and GeoVec measures only straight lines. Give a straight-line distance instead",
+    "owner": "needs owners, and no field here holds them",
+    "picture": "is about how the map looks, which cannot be measured. Select the parcel and use its letter",
+    "action": "is something to do, and GeoVec only answers questions. It never changes your layers",
+}
+NOT_UNDERSTOOD = AskBack(
+    text='I could not read that with confidence. Try plainer words, such as "Which parcels are within 100 m of A?"'
+)
+
+
+def refusal(cause: str, words: Mention, names: Resolver) -> AskBack:
+    quoted = f'"{words.text}"'
+    if cause in UNSUPPORTED:
+        return AskBack(status="unsupported", text=f"{quoted} {UNSUPPORTED[cause]}.")
+    if cause == "near":
+        choices: tuple[Choice, ...] = ()
+        if words.text.lower() in ("near", "close to", "near to", "around"):
+            choices = tuple(names.reworded(words, f"within {distance} of") for distance in ("100 m", "300 ft", "500 m"))
+        return AskBack(text=f'{quoted} needs a distance. Say how far, as in "within 100 m of".', choices=choices)
+    if cause == "vague":
+        return AskBack(text=f'{quoted} needs a number or a measure, as in "over 2 acres" or "at least 20 m wide".')
+    return AskBack(text=f"I found no layer, field, value or measure for {quoted}. {_on_offer(names.catalogue)}")
+
+
+def left_over(words: Mention) -> AskBack:
+    return AskBack(text=f'I could not fit "{words.text}" into the question, and will not answer without it. Reword it.')
+
+
+def _on_offer(catalogue: Catalogue) -> str:
+    parcels = catalogue.layer(None)
+    layers = [layer.name for layer in catalogue.layers]
+    fields = [field.name for field in parcels.fields] if parcels else []
+    return f"The layers are {_listed(layers)}; the parcels' fields are {_listed(fields)}."
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:MAX_LISTED]) + (" and more" if len(names) > MAX_LISTED else "") or "none"

@@ -1,0 +1,125 @@
+"""Programs become queries, with no network in between."""
+
+import re
+
+import pytest
+
+from geovec.query import schema as q
+from geovec.query.askback import UnclearError
+from geovec.query.reader.building import build
+from geovec.query.reader.grammar import parse
+from geovec.query.reader.parts import Parts
+from geovec.query.reader.resolving import Resolver
+from geovec.query.reader.words import tidy
+
+SELECTION = q.Features(source="selection")
+
+
+def letters(names):
+    return q.Features(source="selection", letters=tuple(names))
+
+
+@pytest.fixture
+def built(find, town):
+    def built(question, program, previous=None, **changes):
+        """`#2` in the program points at the question's third placeholder."""
+        catalogue = town.model_copy(update=changes)
+        mentions = find(question, catalogue)
+        places = [at for at, each in enumerate(mentions) if each.kind]
+        steps = [symbol or places[int(place)] for place, symbol in re.findall(r"#(\d)|(\w+)", program)]
+        return build(parse(steps, mentions), Parts(Resolver(tidy(question), mentions, catalogue), previous))
+
+    return built
+
+
+def test_beyond_either_means_beyond_each(built):
+    near = built("90 m schools or parks", "list parcels at_most distance either #1 #2 #0 end").subject.where
+    far = built("90 m schools or parks", "list parcels more distance either #1 #2 #0 end").subject.where
+    assert [type(each) for each in near] == [q.AnyOf]
+    assert [(each.op, each.measure.to.layer) for each in far] == [(">", "schools"), (">", "open_space")]
+
+
+def test_a_negated_comparison_keeps_its_limit_on_the_right_side(built):
+    (condition,) = built("2 ha", "list parcels not more area #0 end").subject.where
+    assert condition.op == "<="
+
+
+@pytest.mark.parametrize(
+    ("question", "program", "relation"),
+    [
+        ("B C", "check #0 end in #1 end", "inside"),
+        ("B", "check point end in #0 end", "inside"),
+        ("B parks", "check #0 end in #1 end", "overlaps"),
+        ("B Garden St", "check #0 end in #1 end", "fronts"),
+        ("B parks", "check #0 end contains #1 end", "overlaps"),
+        ("B schools", "check #0 end contains #1 end", "contains"),
+    ],
+)
+def test_a_relations_word_depends_on_what_it_relates(built, question, program, relation):
+    assert built(question, program).output.conditions[0].relation == relation
+
+
+def test_no_subject_means_the_selection_only_if_that_offers_a_choice(built):
+    program = "list unspecified highest area single"
+    assert built("largest", program).subject.source == "selection"
+    assert built("largest", program, selection=["lots"]).subject.source == "layer"
+    assert built("nearest", "list unspecified lowest distance selection single").subject.source == "layer"
+
+
+def test_the_anchor_is_not_its_own_candidate(built):
+    query = built("B C D to C", "list letters #0 #1 #2 end lowest distance #3 single")
+    assert query.subject.letters == ("B", "D")
+
+
+def test_a_layer_is_looked_up_by_its_label_or_else_listed(built):
+    program = "values selection end lookup #0 end"
+    assert built("zoning", program).output.measures == (q.FieldValue(field="ZONE", layer="zoning"),)
+    blocks = q.Features(layer="blocks", where=(q.Related(relation="overlaps", to=SELECTION),))
+    assert built("block", program) == q.Query(subject=blocks)
+
+
+def test_a_name_that_holds_its_layers_word_belongs_to_that_layer(built):
+    assert built("Ivel School", "list #0 end").subject.layer == "schools"
+
+
+@pytest.mark.parametrize(
+    ("question", "program", "said", "choices"),
+    [
+        ("in the floodplain", "list parcels in #0 end", "flood_100yr or flood_500yr", 2),
+        ("on Tarrow", "list parcels in #0 end", "Tarrow Rd or Tarrow Ct", 2),
+        ("within 300", "list parcels at_most distance selection #0 end", '"300" has no unit', 2),
+        ("abutters", "list parcels abutters selection end", "Which rule", 3),
+        ("zoned", "list parcels in #0 end", "match no value in zoning", 0),
+        ("apart", "values one end distance other end", "Select two", 0),
+        ("usable", "values selection end net_area end end", "what to leave out", 0),
+        ("2.5", "list parcels highest area #0", "whole number", 0),
+        ("500 ft", "change #0", "no earlier answer", 0),
+    ],
+)
+def test_what_is_missing_is_asked_for(built, question, program, said, choices):
+    with pytest.raises(UnclearError, match=said) as raised:
+        built(question, program)
+    assert len(raised.value.ask_back.choices) == choices
+
+
+def test_an_offered_wording_settles_the_doubt(built):
+    with pytest.raises(UnclearError) as raised:
+        built("in the floodplain", "list parcels in #0 end")
+    settled = [built(choice.question, "list parcels in #0 end") for choice in raised.value.ask_back.choices]
+    assert [query.subject.where[0].to.layer for query in settled] == ["flood_100yr", "flood_500yr"]
+
+
+def test_follow_ups_edit_the_last_query(built):
+    screen = "list parcels at_most distance #1 #0 more area #2 end"
+    first = built("300 ft of B over 2 ha", screen)
+    assert built("500 ft", "change #0", first) == built("500 ft of B over 2 ha", screen)
+    assert built("C", "retarget #0", first) == built("300 ft of C over 2 ha", screen)
+    assert built("how many", "count previous end end", first) == q.Query(subject=first.subject, output=q.Count())
+    assert built("C", "explain previous end #0", first).output == q.Explain(features=letters("C"))
+    with pytest.raises(UnclearError, match="several amounts"):
+        built("7", "change #0", first)
+
+
+def test_narrowing_a_top_five_does_not_rank_again(built):
+    first = built("5", "list parcels highest area #0")
+    assert built("vacant", "list previous in #0 end", first).subject.of == first.subject

@@ -1,0 +1,1 @@
+"""Trains the question reader on questions generated over made-up catalogues."""

@@ -1,0 +1,33 @@
+"""`geovec-train reader`."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(add_completion=False)
+
+
+@app.callback(invoke_without_command=True)
+def reader(
+    out: Annotated[Path, typer.Option(help="Folder for the weights. An unfinished run there is resumed.")],
+    start: Annotated[Path | None, typer.Option(help="Folder of a reader to go on from.")] = None,
+    examples: Annotated[
+        Path | None, typer.Option(help="Corrected questions to teach, starting from the shipped reader.")
+    ] = None,
+    held_out: Annotated[
+        list[Path] | None, typer.Option(help="Questions whose wordings must not be trained on.")
+    ] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default 6,000, or 150 with --examples.")] = None,
+    minutes: Annotated[float | None, typer.Option(min=0.01, help="End after this long, if that is sooner.")] = None,
+    rate: Annotated[float | None, typer.Option(help="By default 0.002, or 0.0003 with --examples.")] = None,
+    seed: int = 0,
+) -> None:
+    """Train the question reader on generated questions, and on an office's own."""
+    from geovec_train.reader.recipe import train_reader  # These import torch, which `--help` never needs.
+    from geovec_train.reader.training import Run
+
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    run = Run(seed, steps or (150 if examples else 6000), minutes, rate or (3e-4 if examples else 2e-3))
+    train_reader(out, run, start, examples, held_out or [])
