@@ -2,12 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 BACKEND := .venv/installed
-QGIS_TESTS := .venv-qgis/installed
-WITH_QGIS := scripts/with-qgis.sh
-# One Python environment cannot serve both: QGIS brings its own numpy, GDAL and PROJ.
+# The plugin's tests have an environment of their own, since QGIS brings its own Python, numpy, GDAL and PROJ.
+QGIS_VENV := .venv-qgis$(QGIS_VERSION)
+QGIS_TESTS := $(QGIS_VENV)/installed
+QGIS_PYTHON := QT_QPA_PLATFORM=offscreen scripts/with-qgis.sh $(QGIS_VENV)/bin/python
 export GEOVEC_PYTHON := $(CURDIR)/$(BIN)/python
 
-.PHONY: demo test test-backend test-plugin lint plugin qgis screenshots bench
+.PHONY: demo test test-backend test-plugin test-postgis lint plugin qgis screenshots bench
 
 demo: $(BACKEND)
 	$(BIN)/geovec demo
@@ -18,14 +19,18 @@ test-backend: $(BACKEND)
 	$(BIN)/pytest
 
 test-plugin: $(BACKEND) $(QGIS_TESTS)
-	QT_QPA_PLATFORM=offscreen $(WITH_QGIS) .venv-qgis/bin/python -m pytest tests/plugin
+	$(QGIS_PYTHON) -m pytest tests/plugin
+
+test-postgis: $(BACKEND) $(QGIS_TESTS)
+	prefix=$$(scripts/conda-prefix.sh postgis 3) && POSTGIS_PREFIX=$$prefix $(QGIS_PYTHON) -m pytest tests/plugin/postgis.py
 
 lint: $(BACKEND)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/flake8 --select QGS plugin
+	@# QGS2 is experimental and goes by a method's name alone, so it takes Qt's setValue for a raster's.
+	$(BIN)/flake8 --select QGS --extend-ignore QGS2 plugin
 	$(BIN)/bandit --quiet --recursive plugin
 
 plugin: $(BACKEND)
@@ -39,8 +44,9 @@ screenshots: plugin
 	xvfb-run -a -s "-screen 0 1500x940x24 -dpi 96" $(BIN)/python scripts/open_qgis.py --tour
 
 bench: $(BACKEND) $(QGIS_TESTS)
+	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/server_load.py
-	QT_QPA_PLATFORM=offscreen PYTHONPATH=. $(WITH_QGIS) .venv-qgis/bin/python benchmarks/plugin_speed.py
+	$(QGIS_PYTHON) -m benchmarks.plugin_speed
 
 $(BACKEND): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "GeoVec needs Python 3.11 or later: run make with PYTHON=/path/to/python.")'
@@ -50,6 +56,6 @@ $(BACKEND): pyproject.toml
 	touch $@
 
 $(QGIS_TESTS):
-	$(WITH_QGIS) python3 -m venv --system-site-packages .venv-qgis
-	$(WITH_QGIS) .venv-qgis/bin/python -m pip install --quiet pytest pytest-qgis pytest-qt
+	scripts/with-qgis.sh python3 -m venv --system-site-packages $(QGIS_VENV)
+	$(QGIS_PYTHON) -m pip install --quiet pytest pytest-qgis pytest-qt
 	touch $@

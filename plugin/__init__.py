@@ -3,7 +3,7 @@
 from typing import Any
 
 
-def classFactory(iface: Any) -> Any:
+def classFactory(_iface: Any) -> Any:
     from .main import GeoVecPlugin
 
-    return GeoVecPlugin(iface)
+    return GeoVecPlugin()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import types
 from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,7 +12,37 @@ from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 T = TypeVar("T")
 
-_threads = ThreadPoolExecutor(thread_name_prefix="geovec")
+
+class _Threads(QObject):
+    """Worker threads, with Python's cycle collector paused while any is at work.
+
+    A collection that starts on a worker walks PyQt's connections while the main thread is changing them, which can
+    crash QGIS. It also holds the interpreter, and so the main thread, for as long as it takes.
+    """
+
+    _done = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pool = ThreadPoolExecutor(thread_name_prefix="geovec")
+        self._working: list[Future[Any]] = []
+        self._done.connect(self._resume_collector, Qt.ConnectionType.QueuedConnection)
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        gc.disable()
+        future = self._pool.submit(function, *arguments)
+        self._working.append(future)
+        future.add_done_callback(lambda _: self._done.emit())
+        return future
+
+    def _resume_collector(self) -> None:
+        for future in [future for future in self._working if future.done()]:
+            self._working.remove(future)
+        if not self._working:
+            gc.enable()
+
+
+_threads = _Threads()
 _running: set[Flow] = set()
 
 
@@ -37,6 +68,7 @@ async def signalled(signal: Any) -> None:
 
 async def sleep(milliseconds: int) -> None:
     timer = QTimer()
+    timer.setSingleShot(True)
     timer.start(milliseconds)
     await signalled(timer.timeout)
 
@@ -50,6 +82,7 @@ class Flow(QObject):
     def __init__(self, coroutine: Coroutine[Any, None, Any]) -> None:
         super().__init__()
         self._coroutine = coroutine
+        self._stepping = False
         self.outcome: Future[Any] = Future()
         self._resumed.connect(self._step, Qt.ConnectionType.QueuedConnection)
         self._resumed.emit()
@@ -63,22 +96,28 @@ class Flow(QObject):
         """Stop at the current wait. The coroutine's `finally` blocks run now."""
         if self.running:
             self.outcome.cancel()
-            self._coroutine.close()
+            if not self._stepping:
+                self._coroutine.close()
             self._finish()
 
     def _step(self) -> None:
         if not self.running:
+            self._coroutine.close()
             return
+        self._stepping = True  # A step that opens a dialog, as for the master password, can be cancelled meanwhile.
         try:
-            awaited = self._coroutine.send(None)
+            self._coroutine.send(None).add_done_callback(lambda _: self._resumed.emit())
         except StopIteration as stop:
-            self.outcome.set_result(stop.value)
+            self._settle(self.outcome.set_result, stop.value)
         except Exception as error:
-            self.outcome.set_exception(error)
-        else:
-            awaited.add_done_callback(lambda _: self._resumed.emit())
-            return
-        self._finish()
+            self._settle(self.outcome.set_exception, error)
+        finally:
+            self._stepping = False
+
+    def _settle(self, setter: Callable[[Any], None], value: Any) -> None:
+        if self.running:
+            setter(value)
+            self._finish()
 
     def _finish(self) -> None:
         self.finished.emit()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +20,7 @@ from .state import ProjectState
 
 POLL_MILLISECONDS = 100
 MODEL_PARCELS = 16
+MARKED_ID = re.compile(r"⟦((?:[^⟦⟧]+:)?-?\d+)⟧")
 
 
 @dataclass
@@ -78,10 +80,11 @@ class Inquiry:
             "selection": [(self.layers[layer].name, feature) for layer, feature in question.selection],
             "point": question.point,
             "tolerance": self._state.tolerance,
+            "mark_ids": True,
         }
         measured = await client.call("POST", "answer", self._request)
         self.scene = measured["scene"]
-        return measured["answer"]
+        return await in_background(self._with_names, measured["answer"])
 
     async def ask_model(self, client: Client, picture: bytes) -> dict[str, Any]:
         """The measured answer again, with the model's beside it."""
@@ -91,14 +94,12 @@ class Inquiry:
             while job["state"] != "done":
                 await sleep(POLL_MILLISECONDS)
                 job = await client.call("GET", f"jobs/{job['id']}")
-            return job["answer"]
+            return await in_background(self._with_names, job["answer"])
         finally:
             Flow(client.call("DELETE", f"jobs/{job['id']}"))
 
-    def feature(self, key: int | str) -> FeatureRef | None:
-        """The feature that an answer calls `id` or `layer:id`. The query point is none."""
-        if key == "point":
-            return None
+    def feature(self, key: int | str) -> FeatureRef:
+        """The feature that an answer calls `id` or `layer:id`."""
         name, _, feature_id = str(key).rpartition(":")
         return FeatureRef(self._named(name).id if name else self.parcels.id, int(feature_id))
 
@@ -110,6 +111,18 @@ class Inquiry:
 
     def id_field(self, layer: str) -> str:
         return self._id_fields[layer]
+
+    def _with_names(self, answer: dict[str, Any]) -> dict[str, Any]:
+        """The backend marks each feature id in its sentences. The names that the user knows are put in here."""
+
+        def name(mark: re.Match[str]) -> str:
+            ref = self.feature(mark[1])
+            id_field = self._id_fields[ref.layer]
+            found = self.layers[ref.layer].by_id([ref.id], [id_field], geometry=False)
+            return feature_name(found[ref.id], id_field) if found else str(ref.id)
+
+        notes = [MARKED_ID.sub(name, note) for note in answer["notes"]]
+        return {**answer, "text": MARKED_ID.sub(name, answer["text"]), "notes": notes}
 
     def _unique_name(self, name: str) -> str:
         taken = {layer.name for layer in self.layers.values()}
@@ -161,7 +174,12 @@ class Inquiry:
         _require_crs(layer)
         # The backend only asks. What the user has withheld stays here whatever it says.
         withheld = self._state.withheld_fields.get(layer.id, ())
-        wanted = [*need["fields"], need["name_field"]]
+        wanted = list(need["fields"])
+        if client.address.local:
+            wanted.append(need["name_field"])
+        elif not self._id_fields[layer.id]:  # A school's name is put into the answer here, and not sent.
+            names = (name for name in layer.field_names if layer.label(name) == need["name_field"])
+            self._id_fields[layer.id] = next(names, "")
         fields = [name for name in layer.field_names if layer.label(name) in wanted and name not in withheld]
         extent = None if need["reach"] is None else await in_background(self._extent, layer, need["reach"])
         exported = await upload_layer(client, layer, fields, extent, self._feedback)

@@ -15,14 +15,12 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeature,
-    QgsField,
     QgsFields,
     QgsGeometry,
     QgsProject,
     QgsVectorLayer,
     QgsWkbTypes,
 )
-from qgis.PyQt.QtCore import QVariant
 
 from .canvas.selection import FeatureRef, by_layer
 from .export.catalogue import as_text
@@ -51,11 +49,18 @@ class Table:
         return stream.getvalue()
 
     def fields(self) -> QgsFields:
+        # QgsField's constructor takes one enum in QGIS 3.34 and another in QGIS 4; a memory layer's URI is the same.
+        templates = QgsVectorLayer(
+            "None?field=whole:long&field=real:double&field=text:string(0)", "", "memory"
+        ).fields()
         fields = QgsFields()
         for index, name in enumerate(self.columns):
             kinds = {type(row.values[index]) for row in self.rows} - {type(None)}
-            number = QVariant.LongLong if kinds == {int} else QVariant.Double
-            fields.append(QgsField(name, number if kinds and kinds <= {int, float} else QVariant.String))
+            field = templates.field(
+                "whole" if kinds == {int} else "real" if kinds and kinds <= {int, float} else "text"
+            )
+            field.setName(name)
+            fields.append(field)
         return fields
 
     def wkb_type(self) -> Qgis.WkbType:
@@ -125,7 +130,7 @@ class TableBuilder:
         if measured["columns"][:1] != ["id"]:  # A breakdown, such as a count for each land use.
             return Table(measured["columns"], [Row(None, values) for values in measured["rows"]], {}, parcels.crs)
 
-        refs = [self._inquiry.feature(values[0]) for values in measured["rows"]]
+        refs = [None if key == "point" else self._inquiry.feature(key) for key, *_ in measured["rows"]]
         features = self._read([ref for ref in refs if ref])
         columns = [self._inquiry.id_field(parcels.id) or "id", *measured["columns"][1:], *map(parcels.label, self._own)]
         rows = []

@@ -52,8 +52,8 @@ class Session(QObject):
         self.waiting_for_model: dict[int, Flow] = {}  # By the id() of a record.
         self._previous: dict[str, Any] | None = None
         self._unreadable = False
-        self._asking = Latest(self._fail)
-        self._tabulating = Latest(self._fail)
+        self._asking = Latest(self.report)
+        self._tabulating = Latest(self.report)
         project.readProject.connect(self.load)
         project.cleared.connect(self.load)
 
@@ -67,6 +67,7 @@ class Session(QObject):
 
     def load(self) -> None:
         self.stop()
+        self._tabulating.cancel()
         self.current = self._previous = None
         self.subject.set_point(None)
         self.subject.overlay.show_answer([], [])
@@ -74,7 +75,7 @@ class Session(QObject):
             self.state, self._unreadable = ProjectState.load(self.project), False
         except UserError as error:
             self.state, self._unreadable = ProjectState(), True
-            self._fail(error)
+            self.report(error)
         self.subject.use_state(self.state)
         self.state_replaced.emit()
         self.table_changed.emit()
@@ -105,7 +106,8 @@ class Session(QObject):
             self.ask(record.question, query or record.answer["query"], record.adjusted or query is not None)
 
     def stop(self) -> None:
-        for flow in (self._asking, self._tabulating, *self.waiting_for_model.values()):
+        self._asking.cancel()
+        for flow in list(self.waiting_for_model.values()):
             flow.cancel()
 
     def clear_history(self) -> None:
@@ -166,7 +168,7 @@ class Session(QObject):
         current.table = table
         self.table_changed.emit()
 
-    def _fail(self, error: BaseException) -> None:
+    def report(self, error: BaseException) -> None:
         self.failed.emit(explain(error))
 
 
@@ -186,4 +188,10 @@ def _drawing(
     features = [QgsGeometry(table.geometries[ref]) for ref in refs if ref in table.geometries]
     for geometry in features:
         geometry.transform(to_degrees)
-    return features, [QgsGeometry.fromWkt(item["wkt"]) for item in current.answer["evidence"][:MAX_HIGHLIGHTED]]
+    return features, list(map(_evidence, current.answer["evidence"][:MAX_HIGHLIGHTED]))
+
+
+def _evidence(item: dict[str, str]) -> QgsGeometry:
+    """A radius is drawn as its outline, which leaves the colours inside it alone."""
+    shape = QgsGeometry.fromWkt(item["wkt"])
+    return QgsGeometry(shape.constGet().boundary()) if item["kind"] == "radius" else shape

@@ -93,7 +93,7 @@ def save_csv(dock):
         dialog = QApplication.activeModalWidget()
         assert isinstance(dialog, QFileDialog)
         dialog.findChild(QLineEdit).setText(str(path))
-        dialog.accept()
+        QTest.keyClick(dialog.findChild(QLineEdit), Qt.Key.Key_Return)
         yield from until(path.exists, 10)
         assert len(path.read_text().splitlines()) == len(dock.results.table.rows) + 1
 

@@ -36,7 +36,8 @@ def open_qgis(profiles: Path, script: str, environment: dict[str, str]) -> int:
 
 
 def tour() -> int:
-    with tempfile.TemporaryDirectory() as home:
+    (ROOT / "build").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=ROOT / "build") as home:
         environment = {name: value for name, value in os.environ.items() if name != "GEOVEC_PYTHON"}
         environment |= {"XDG_DATA_HOME": home, "GEOVEC_ZIP": str(ROOT / f"dist/{FOLDER}-{version()}.zip")}
         return open_qgis(Path(home), "desktop_tour.py", environment)

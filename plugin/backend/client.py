@@ -94,7 +94,7 @@ class Client:
         remedies = {
             errors.SslHandshakeFailedError: tr("add its certificate under Settings > Options > Authentication"),
             errors.HostNotFoundError: tr("check the address in GeoVec's settings"),
-            errors.ProtocolUnknownError: tr("begin the address with https://"),
+            errors.OperationCanceledError: tr("raise the time-out under Settings > Options > Network"),
         }
         remedy = remedies.get(reply.error(), tr("check that it is running, and QGIS's proxy settings"))
         return tr("Cannot reach the GeoVec server at {url} ({cause}): {remedy}.").format(

@@ -16,6 +16,7 @@ from .processes import Process, start
 
 CPU_TORCH = "torch==2.13.0"
 SUITABLE_PYTHON = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))"
+SOUND_ENVIRONMENT = "import geovec.server.app, geovec.model.answerer"
 
 
 class Installation:
@@ -41,7 +42,7 @@ class Installation:
 
 
 class Installer(QObject):
-    """Builds the environment afresh each time, so that one button also repairs and upgrades."""
+    """Keeps a sound environment and builds any other afresh, so that one button also repairs and upgrades."""
 
     STEPS = 5
     step_started = pyqtSignal(int, str)
@@ -57,18 +58,22 @@ class Installer(QObject):
         place = self._installation
         if place.wheel is None:
             raise UserError(tr("This copy of the plugin has no backend inside: install GeoVec from its zip file."))
-        pip = [place.python, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
-        fetch = [place.python, "-m", "geovec.server.fetch"]
-        torch = "torch" if shutil.which("nvidia-smi") else CPU_TORCH
-        python = await self._find_python()
-        place.receipt.unlink(missing_ok=True)
-        await self._step(1, tr("Making a Python environment"), [python, "-m", "venv", "--clear", place.environment])
-        await self._step(2, tr("Installing PyTorch"), [*pip, torch])
-        await self._step(3, tr("Installing GeoVec"), [*pip, place.wheel])
+        if not place.ready or await self._run([place.python, "-c", SOUND_ENVIRONMENT]) is not None:
+            await self._build(place.wheel)
+        fetch: list[str | Path] = [place.python, "-m", "geovec.server.fetch"]
         await self._step(4, tr("Fetching the question reader"), [*fetch, "reader"])
         place.receipt.write_text(place.wheel.name)
         self.usable.emit()
         await self._step(5, tr("Fetching the vision-language model"), [*fetch, "backbone"])
+
+    async def _build(self, wheel: Path) -> None:
+        place, python = self._installation, await self._find_python()
+        pip: list[str | Path] = [place.python, "-m", "pip", "install", "--no-input", "--disable-pip-version-check"]
+        torch = "torch" if shutil.which("nvidia-smi") else CPU_TORCH
+        place.receipt.unlink(missing_ok=True)
+        await self._step(1, tr("Making a Python environment"), [python, "-m", "venv", "--clear", place.environment])
+        await self._step(2, tr("Installing PyTorch"), [*pip, torch])
+        await self._step(3, tr("Installing GeoVec"), [*pip, wheel])
 
     async def _find_python(self) -> Path:
         """Any Python that is new enough, the one QGIS was built with included. sys.executable may be QGIS itself."""

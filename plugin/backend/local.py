@@ -29,7 +29,8 @@ class LocalBackend:
     def stop(self) -> None:
         process, self.process = self.process, None
         if process is not None:
-            process.kill()
+            with process:  # Closes its pipes and reaps it.
+                process.kill()
 
     def _start(self, python: Path, environment: dict[str, str], log: Path) -> Address:
         token = secrets.token_urlsafe()

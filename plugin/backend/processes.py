@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-import subprocess  # nosec B404: commands are fixed lists, and no shell is involved
+import subprocess  # nosec B404
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
@@ -30,6 +30,7 @@ def child_environment() -> dict[str, str]:
 
 def start(command: Sequence[str | Path], environment: dict[str, str], log: IO[str] | None = None) -> Process[str]:
     """Standard output is piped. Standard error goes to the log, or else into the same pipe."""
+    # Commands are our own fixed lists, and no shell is involved.
     return subprocess.Popen(  # nosec B603
         [str(part) for part in command],
         env=environment,

@@ -95,17 +95,17 @@ class Overlay(QObject):
     def _redraw(self) -> None:
         features, evidence = self._answer if self._visible else ([], [])
         self._remove(self.bands)
-        self.bands = self._draw(features, ANSWER_COLOUR, 70) + self._draw(evidence, EVIDENCE_COLOUR, 25)
+        self.bands = self._draw(features, ANSWER_COLOUR) + self._draw(evidence, EVIDENCE_COLOUR)
         self._redraw_badges()
 
-    def _draw(self, geometries: list[QgsGeometry], colour: QColor, opacity: int) -> list[QgsRubberBand]:
+    def _draw(self, geometries: list[QgsGeometry], colour: QColor) -> list[QgsRubberBand]:
         """One band for each kind of geometry, as a band draws only one."""
         bands = []
         for kind in {geometry.type() for geometry in geometries}:
             band = QgsRubberBand(self._canvas, kind)
             band.setStrokeColor(colour)
-            band.setFillColor(QColor(colour.red(), colour.green(), colour.blue(), opacity))
-            band.setWidth(3)
+            band.setFillColor(QColor(colour.red(), colour.green(), colour.blue(), 70))
+            band.setWidth(2)
             band.setIconSize(14)
             band.setToGeometry(QgsGeometry.collectGeometry([g for g in geometries if g.type() == kind]), WGS84)
             bands.append(band)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QLabel, QMenu, QVBoxLayout, QWidget
 
 from ..canvas.selection import LETTERS
@@ -21,6 +21,8 @@ NAMED_LETTERS = 6
 
 class Card(QFrame):
     """The newest card shows everything; older ones are brief."""
+
+    grown = pyqtSignal()
 
     def __init__(self, record: Record, session: Session) -> None:
         super().__init__()
@@ -87,10 +89,13 @@ class Card(QFrame):
         adjust = button(tr("Adjust"), tip=tr("Change the reading's numbers and choices"))
         adjust.setCheckable(True)
         adjust.toggled.connect(editor.setVisible)
+        adjust.toggled.connect(self.grown)
         return [row(adjust, more, None), editor]
 
     def _legend(self) -> str:
-        named = [f"{letter} = {name}" for letter, (_, _, name) in zip(LETTERS[:NAMED_LETTERS], self.record.letters)]
+        named = [
+            f"{letter}\u00a0=\u00a0{name}" for letter, (_, _, name) in zip(LETTERS[:NAMED_LETTERS], self.record.letters)
+        ]
         return ", ".join(named) + ("…" if self.record.selected > NAMED_LETTERS else "")
 
     def _choose(self, choice: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ from qgis.gui import QgsDockWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QSplitter, QWidget
 
-from ..backend.connection import Connection
+from ..backend.connection import BackendSettings, Connection
 from ..canvas.subject import Subject
 from ..flow import Latest
 from ..messages import explain, tr
@@ -19,6 +19,8 @@ from .setup_box import SetupBox
 from .subject_box import SubjectBox
 from .table import ResultsBox
 from .widgets import column, text
+
+WIDTH = 345
 
 
 class Dock(QgsDockWidget):
@@ -45,6 +47,7 @@ class Dock(QgsDockWidget):
         body = column(self.setup, self.subject, self.question, splitter, self.backend)
         body.layout().setContentsMargins(4, 4, 4, 4)
         body.layout().setStretchFactor(splitter, 1)
+        body.setMinimumWidth(WIDTH)
         self.setWidget(body)
 
         self.subject.settings.clicked.connect(self._open_settings)
@@ -66,7 +69,8 @@ class Dock(QgsDockWidget):
         self.session.subject.overlay.set_visible(opened)
         if opened:
             self.question.input.setFocus()
-            self._greet()
+            if not BackendSettings.load().url:  # A server's token would have QGIS ask for its master password.
+                self._greet()
         else:
             self._canvas.unsetMapTool(self.subject.pick_tool)
             self._canvas.unsetMapTool(self.subject.point_tool)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import QScrollArea
 
@@ -45,6 +45,10 @@ class History(QScrollArea):
     def _offer_sample(self) -> None:
         self.sample.setVisible(not self._session.project.count())
 
+    def _reveal_editor(self) -> None:
+        if self.cards and (editor := self.cards[0].editor):
+            self.ensureWidgetVisible(editor.apply, 0, 8)
+
     def _on_answer(self) -> None:
         self._update(self.cards[0].record if self.cards else None)
         self.verticalScrollBar().setValue(0)
@@ -62,6 +66,7 @@ class History(QScrollArea):
         for index, card in enumerate(cards):
             if card not in self.cards:
                 layout.insertWidget(index, card)
+                card.grown.connect(lambda: QTimer.singleShot(20, self._reveal_editor))
         self.cards = cards
         self._welcome.setVisible(not cards)
         self._offer_sample()

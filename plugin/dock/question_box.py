@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
-from qgis.PyQt.QtWidgets import QLineEdit, QMenu, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtGui import QKeyEvent
+from qgis.PyQt.QtWidgets import QMenu, QPlainTextEdit, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from ..examples import example_questions
 from ..messages import tr
@@ -13,11 +15,31 @@ from ..state import Record
 from .widgets import add_action, button, menu_button, notice, row
 
 
+class QuestionEdit(QPlainTextEdit):
+    """Shows a long question whole. Enter asks it, and Tab moves on."""
+
+    entered = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setTabChangesFocus(True)
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 14)
+
+    def text(self) -> str:
+        return " ".join(self.toPlainText().split())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+
+
 class QuestionBox(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.input = QLineEdit()
+        self.input = QuestionEdit()
         self.input.setPlaceholderText(tr("Ask about your parcels…"))
         self.input.setAccessibleName(tr("Question"))
         self.ask = QPushButton(tr("Ask"))
@@ -26,17 +48,17 @@ class QuestionBox(QWidget):
         self.saved = menu_button(tr("Saved"), self._fill_saved)
         self.progress = QProgressBar()
         self.progress.setRange(0, 0)
-        self.progress.setFixedSize(80, 8)
+        self.progress.setFixedSize(50, 8)
         self.stop = button(tr("Stop"), on_click=session.stop)
         self.error = notice(tint="220, 40, 40")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
-        layout.addWidget(row(self.input, self.ask))
-        layout.addWidget(row(self.examples, self.saved, None, self.progress, self.stop))
+        layout.addWidget(self.input)
+        layout.addWidget(row(self.examples, self.saved, None, self.progress, self.stop, self.ask))
         layout.addWidget(self.error)
 
-        self.input.returnPressed.connect(self._ask)
+        self.input.entered.connect(self._ask)
         self.ask.clicked.connect(self._ask)
         session.busy_changed.connect(self._show_busy)
         session.answered.connect(self._on_answer)
@@ -46,7 +68,7 @@ class QuestionBox(QWidget):
         self.show_error("")
 
     def submit(self, question: str) -> None:
-        self.input.setText(question)
+        self.input.setPlainText(question)
         self._ask()
 
     def show_error(self, message: str) -> None:
@@ -54,14 +76,14 @@ class QuestionBox(QWidget):
         self.error.setVisible(bool(message))
 
     def _ask(self) -> None:
-        if question := self.input.text().strip():
+        if question := self.input.text():
             self._session.ask(question)
         else:
             self.show_error(tr("There is no question yet: type one, or take one from Examples."))
 
     def _on_answer(self, record: Record) -> None:
         """The question stays. Once it is answered it is selected, so that typing replaces it."""
-        if record.answer["status"] == "answered" and self.input.text().strip() == record.question:
+        if record.answer["status"] == "answered" and self.input.text() == record.question:
             self.input.selectAll()
 
     def _show_busy(self) -> None:

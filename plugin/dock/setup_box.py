@@ -51,6 +51,7 @@ class SetupBox(QWidget):
 
     def install(self) -> None:
         self._connection.local.stop()
+        self.message.setText(tr("Looking at what is installed…"))
         installer = Installer(self._connection.installation, self._connection.environment())
         installer.step_started.connect(self._show_step)
         installer.progressed.connect(self.detail.setText, Qt.ConnectionType.QueuedConnection)

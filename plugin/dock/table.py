@@ -10,7 +10,7 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView, QVBoxLayout, QWidget
 
-from ..flow import Flow, in_background
+from ..flow import Latest, in_background
 from ..messages import tr
 from ..results import Row, Table, available_columns
 from ..session import Session
@@ -35,6 +35,8 @@ class TableModel(QAbstractTableModel):
 
     def data(self, index: QModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         value = self.table.rows[index.row()].values[index.column()]
+        if role == Qt.ItemDataRole.DisplayRole and isinstance(value, bool):
+            return tr("yes") if value else tr("no")
         if role == Qt.ItemDataRole.DisplayRole and value is not None:
             return f"{value:,.2f}" if isinstance(value, float) else str(value)
         if role == Qt.ItemDataRole.TextAlignmentRole and isinstance(value, (int, float)):
@@ -59,6 +61,7 @@ class ResultsBox(QWidget):
         super().__init__()
         self._session = session
         self._canvas = canvas
+        self._exporting = Latest(session.report)
         self.view = QTableView()
         self.view.setAccessibleName(tr("Results"))
         self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -109,7 +112,7 @@ class ResultsBox(QWidget):
         self._session.subject.selection.replace(dict.fromkeys(line.feature for line in self._rows() if line.feature))
 
     def _zoom(self) -> None:
-        boxes = [shape.boundingBox() for line in self._rows() if (shape := self.table.geometries.get(line.feature))]
+        boxes = [self.table.geometries[line.feature].boundingBox() for line in self._rows() if line.feature]
         if boxes:
             extent = QgsRectangle(boxes[0])
             for box in boxes:
@@ -120,7 +123,7 @@ class ResultsBox(QWidget):
 
     def _fill_columns(self, menu: QMenu) -> None:
         session = self._session
-        layer = session.current and session.project.mapLayer(session.current.record.parcels)
+        layer = session.project.mapLayer(session.current.record.parcels) if session.current else None
         if layer is None:
             return
         chosen = session.state.columns.setdefault(layer.id(), [])
@@ -135,9 +138,9 @@ class ResultsBox(QWidget):
         self._session.rebuild_table()
 
     def _fill_export(self, menu: QMenu) -> None:
-        add_action(menu, tr("Save as CSV…"), lambda: Flow(self._save(self.table)))
-        add_action(menu, tr("Add as layer"), lambda: Flow(self._add_layer(self.table)))
-        add_action(menu, tr("Copy"), lambda: Flow(self._copy(self.table, self._rows())))
+        add_action(menu, tr("Save as CSV…"), lambda: self._exporting.start(self._save(self.table)))
+        add_action(menu, tr("Add as layer"), lambda: self._exporting.start(self._add_layer(self.table)))
+        add_action(menu, tr("Copy"), lambda: self._exporting.start(self._copy(self.table, self._rows())))
 
     async def _save(self, table: Table) -> None:
         content = await in_background(table.as_csv, list(table.rows))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
+    QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
@@ -83,7 +83,7 @@ class Snapshot:
         return alias if len(taken) == 1 else field
 
     def crs_wkt(self) -> str:
-        return self.crs.toWkt(Qgis.CrsWktVariant.Preferred) if self.crs.isValid() else ""
+        return self.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if self.crs.isValid() else ""
 
 
 def _file_state(layer: QgsVectorLayer) -> Hashable | None:

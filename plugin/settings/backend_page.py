@@ -42,7 +42,8 @@ class BackendPage(QWidget):
         form.addRow(self.remote)
         disclosure = tr(
             "The server gets your question; the names of the ticked layers and fields; values that repeat, such as "
-            "land uses, and values that your question names; the geometry and fields that the question uses; and a "
+            "land uses, and values that share a word with your question; "
+            "the geometry and fields that the question uses; and a "
             "picture of the visible layers round the selection, without labels. Other columns, such as owners, "
             "stay here."
         )

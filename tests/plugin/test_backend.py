@@ -74,7 +74,8 @@ def test_set_up_is_cancelled_fails_and_is_repaired_by_one_button(open_dock, unti
     """Real venv and pip, with two tiny wheels for the large ones. `make screenshots` sets up the real thing."""
     offline = tmp_path / "offline"
     fetch = f"import os, sys\nif sys.argv[1] == 'backbone' and os.path.exists({str(offline)!r}): sys.exit('No route.')"
-    write_wheel(tmp_path / "geovec-1-py3-none-any.whl", {"geovec/server/fetch.py": fetch})
+    modules = {"geovec/server/fetch.py": fetch, "geovec/server/app.py": "", "geovec/model/answerer.py": ""}
+    write_wheel(tmp_path / "geovec-1-py3-none-any.whl", modules)
     write_wheel(tmp_path / f"{installer.CPU_TORCH.replace('==', '-')}-py3-none-any.whl", {})
     monkeypatch.delenv("GEOVEC_PYTHON")
     for name, value in {"PIP_CONFIG_FILE": os.devnull, "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(tmp_path)}.items():
@@ -96,9 +97,17 @@ def test_set_up_is_cancelled_fails_and_is_repaired_by_one_button(open_dock, unti
     assert not connection.needs_setup  # Measured answers do not wait for the backbone.
 
     offline.unlink()
+    installed = next(tmp_path.rglob("answerer.py"))
+    installed.write_text("kept = True")
     setup.start.click()
     until(lambda: not setup.running)
     assert not setup.isVisible()
+    assert installed.read_text() == "kept = True"
+
+    installed.write_text("broken(")
+    setup.install()
+    until(lambda: not setup.running)
+    assert installed.read_text() == ""
     (tmp_path / "geovec-1-py3-none-any.whl").rename(tmp_path / "geovec-2-py3-none-any.whl")
     assert not Installation(tmp_path / "home", tmp_path).ready
 

@@ -96,7 +96,9 @@ def test_the_point_tool_sets_the_query_point(qtbot, dock, canvas, street, ask, q
 
 def test_the_answer_and_its_evidence_are_drawn(dock, project, street, select, ask, queries):
     select(dock, street, 3)
-    assert sorted(ask(dock, queries.within(29))["features"]) == [2]
+    answer = ask(dock, queries.within(29))
+    assert answer["features"] == [2]
+    assert "P-2" in answer["text"]
     highlight, radius = (band.asGeometry() for band in dock.session.subject.overlay.bands)
     assert highlight.hausdorffDistance(street.getGeometry(2)) < 0.01
     assert radius.boundingBox().width() == pytest.approx(10 + 2 * 29, abs=0.5)

@@ -97,3 +97,12 @@ def test_a_term_is_understood(dock, street, ask):
     dialog.terms.values.setCheckedItems(["shop"])
     dialog.accept()
     assert sorted(ask(dock, "Which parcels are mercantile?")["features"]) == [3, 5]
+
+
+def test_of_many_values_those_like_the_question_are_listed(add_layer):
+    names = [f"{number} Elm Street" for number in range(400)] + ["Rua São João", "Massachusetts Ave", "Amass Lane"]
+    layer = add_layer("lots", [("", name, 0.5) for name in names], fields=["address:string", "acres:double"])
+    assert listed(layer, "Near sao joao, Mass Avenue or 17?", False) == {
+        "address": ["17 Elm Street", "Massachusetts Ave", "Rua São João"],
+        "acres": [],
+    }

@@ -8,13 +8,11 @@ from plugin.canvas.selection import FeatureRef
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
-    QgsField,
     QgsGeometry,
     QgsVectorFileWriter,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
 )
-from qgis.PyQt.QtCore import QVariant
 
 
 @pytest.fixture
@@ -75,7 +73,9 @@ def test_joined_virtual_and_aliased_fields(saved_street, add_layer, shops):
     plans.dataProvider().changeAttributeValues({1: {0: "P-4"}})
     assert shops("plans_use") == [4]
 
-    saved_street.addExpressionField("if(area($geometry) > 700, 'shop', '')", QgsField("guess", QVariant.String))
+    guess = plans.fields().field("use")
+    guess.setName("guess")
+    saved_street.addExpressionField("if(area($geometry) > 700, 'shop', '')", guess)
     assert shops("guess") == [4, 5]
     saved_street.setFieldAlias(saved_street.fields().indexOf("use"), "Land use")
     assert shops("Land use") == [3, 5]
@@ -84,8 +84,8 @@ def test_joined_virtual_and_aliased_fields(saved_street, add_layer, shops):
 def test_a_selected_feature_that_is_filtered_out(dock, saved_street, select, ask, queries):
     select(dock, saved_street, 1)
     saved_street.setSubsetString("use = 'shop'")
-    answer = ask(dock, queries.area())
-    assert answer is None or answer["status"] == "unclear"
+    assert ask(dock, queries.area()) is None
+    assert "filtered out" in dock.question.error.text()
 
 
 def test_mixed_crss_and_a_selection_across_layers(dock, street, add_layer, ask, queries):

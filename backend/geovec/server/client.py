@@ -15,12 +15,11 @@ import shapely
 from geovec.answer import Answer, Layer, Need, Workspace
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import LocalFrame, Rows
-from geovec.query.catalogue import Catalogue
+from geovec.query.catalogue import MAX_MATCHES, Catalogue
 from geovec.query.schema import Query
 from geovec.server.access import API_VERSION, LOOPBACK
 
 PAGE_VERTICES = 100_000
-NAMED_VALUES = 5
 POLL_SECONDS = 0.1
 TIMEOUT_SECONDS = 300
 
@@ -102,13 +101,13 @@ class RemoteBackend:
 
 
 def _private_catalogue(workspace: Workspace, question: str) -> Catalogue:
-    """Of values that seldom repeat, as owners' names do, it lists only the few most like the question's words."""
+    """Of values that seldom repeat, as owners' names do, it lists only those that resemble the question's words."""
     catalogue = workspace.catalogue(question)
     for info in catalogue.layers:
         for field in info.fields:
             column = workspace.layer(info.name).columns[field.name]
-            if field.values and (len(field.values) < field.distinct or 2 * field.distinct > column.counts.total()):
-                field.values = {value: column.counts[value] for value in column.resembling(question, NAMED_VALUES)}
+            if field.values and 2 * field.distinct > column.counts.total():
+                field.values = {value: column.counts[value] for value in column.resembling(question, MAX_MATCHES)}
     return catalogue
 
 

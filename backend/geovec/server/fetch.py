@@ -4,10 +4,10 @@ import sys
 
 from geovec.errors import GeoVecError
 from geovec.model.download import fetch_backbone
-from geovec.query.reader import Reader
+from geovec.query.reader.base import fetch_base
 
 if __name__ == "__main__":
     try:
-        Reader.load() if sys.argv[1] == "reader" else fetch_backbone()
+        {"reader": fetch_base, "backbone": fetch_backbone}[sys.argv[1]]()
     except GeoVecError as error:
         sys.exit(str(error))

@@ -78,12 +78,15 @@ class ReadReply(Message):
 
 
 class AnswerRequest(Message):
+    """With `mark_ids`, sentences write a feature's id as ⟦id⟧, for the client to put in a name that it keeps."""
+
     query: Query
     layers: list[LayerUpload] = Field(max_length=MAX_LAYERS)
     parcels: str
     selection: list[tuple[str, FeatureId]] = []
     point: tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-90, le=90)]] | None = None
     tolerance: float = TOLERANCE
+    mark_ids: bool = False
 
 
 class SceneWindow(Message):

@@ -41,7 +41,9 @@ class Desk:
 
     def workspace(self, request: AnswerRequest) -> Workspace:
         layers = [self.uploads.layer(upload) for upload in request.layers]
-        return Workspace(layers, request.parcels, request.selection, request.point, request.tolerance)
+        return Workspace(
+            layers, request.parcels, request.selection, request.point, request.tolerance, mark_ids=request.mark_ids
+        )
 
 
 async def _desk(request: Request) -> Desk:
