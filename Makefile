@@ -45,6 +45,7 @@ screenshots: plugin
 
 bench: $(BACKEND) $(QGIS_TESTS)
 	$(BIN)/python benchmarks/measuring.py
+	$(BIN)/python benchmarks/model_speed.py
 	$(BIN)/python benchmarks/server_load.py
 	$(QGIS_PYTHON) -m benchmarks.plugin_speed
 

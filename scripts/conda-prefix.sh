@@ -10,7 +10,7 @@ if [ ! -e "$prefix/installed" ]; then
     fi
     echo "Installing $1 $2 from conda-forge in $prefix, once." >&2
     rm -rf "$prefix"
-    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" >&2
+    "$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" >&2
     touch "$prefix/installed"
 fi
 echo "$prefix"

@@ -14,18 +14,12 @@ from plugin.flow import Flow
 from plugin.sample import add_sample
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QSettings, Qt
+from qgis.PyQt.QtCore import Qt
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 180_000
 EAST, NORTH = 500_000, 5_000_000  # On the central meridian of EPSG:32632.
 TOKEN = "a-token-for-the-tests"
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _own_settings(qgis_app, tmp_path_factory):
-    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
-    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path_factory.mktemp("settings")))
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+import uuid
 import zipfile
 
 import pytest
@@ -135,7 +136,8 @@ def try_connection(settings, until):
 
 def test_a_remote_backend_over_tls(dock, street, settings, try_connection, start_server, ask, queries, tmp_path):
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=geovec-test -addext subjectAltName=IP:127.0.0.1"
+    # The name is new each time, as the tests' QGIS profile keeps the certificates of earlier runs.
+    make = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={uuid.uuid4()} -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
     url, token = start_server("--certificate", certificate, "--key", key)
     assert "add its certificate" in try_connection(url, token)
