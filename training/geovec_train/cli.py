@@ -9,10 +9,12 @@ from typing import Annotated, Literal
 import typer
 
 from geovec.errors import GeoVecError
+from geovec_train.reader.cli import app as reader
 from geovec_train.recipe import load_recipe
 from geovec_train.terminal import CONSOLE
 
 app = typer.Typer(help="Train and evaluate GeoVec's models.", no_args_is_help=True, pretty_exceptions_enable=False)
+app.add_typer(reader, name="reader")
 
 RecipeName = Annotated[str, typer.Option("--recipe", help="A bundled recipe's name, or a TOML file.")]
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="The output of `geovec-train dataset`.")]

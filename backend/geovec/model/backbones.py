@@ -85,6 +85,10 @@ class Backbone(nn.Module, ABC):
     def lora_parameters(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.language.named_parameters() if "lora_" in name}
 
+    def spellings(self) -> Tensor:
+        """The vocabulary head's row for each parcel's letter, as an answer spells it."""
+        return self.model.lm_head.weight[self.prompter.letter_ids].detach().float()
+
     def embed(self, ids: Tensor) -> Tensor:
         return self.language.embed_tokens(ids).float()
 

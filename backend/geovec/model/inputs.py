@@ -1,4 +1,4 @@
-"""Everything that the model is given: a picture, geometry tokens, a point and words. Training and answering share it."""
+"""All that the model is given, in training and answering alike: a picture, geometry tokens, a point and words."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ class SceneInput:
     vision: Vision
     tokens: GeometryTokens
     lettered: int
-    footprints: Tensor  # [parcels, visual tokens], ρ of 3.3
+    footprints: Tensor  # [parcels, visual tokens], rho of 3.3
     point: Point | None = None  # in window units; only where the recipe puts Q in the scene
 
 

@@ -1,7 +1,7 @@
 """The backbone's passes that no spatial state can change: over the scene, and over its questions up to fusion.
 
-The sequence is [text, V, text, G] for the scene, and then [Q, question, answer] for each question. The scene comes first
-so that it can be cached. Each question restarts its positions after the scene, so packing changes nothing.
+The sequence is [text, V, text, G] for the scene, and then [Q, question, answer] for each question. The scene comes
+first so that it can be cached. Each question restarts its positions after the scene, so packing changes nothing.
 """
 
 from collections.abc import Sequence

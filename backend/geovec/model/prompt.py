@@ -28,7 +28,7 @@ class Prompter:
         self.after_image = self._ids(chat.after_image)
         self.after_question = self._ids(chat.after_question)
         (self.end,) = self._ids(chat.end)
-        self.letter_ids = [self._ids(f" {letter}")[-1] for letter in LETTERS]
+        self.letter_ids = [self.answer(letter)[0] for letter in LETTERS]
 
     def question(self, text: str) -> list[int]:
         # Control tokens that a user types stay text.
@@ -38,7 +38,7 @@ class Prompter:
         return ids
 
     def letters(self, ids: list[int]) -> list[int]:
-        """Which parcel's letter each token spells. Whether an "a" or an "I" means that parcel is the model's to learn."""
+        """Which parcel's letter each token spells. The model must learn when an "a" or an "I" is a parcel."""
         words = (self.tokenizer.decode([token]).strip().upper() for token in ids)
         return [LETTERS.find(word) if len(word) == 1 else NO_LETTER for word in words]
 

@@ -9,7 +9,7 @@ from geovec.geometry.scene import MAX_PARCELS
 from geovec.model.config import ModelConfig
 from geovec.model.passes import SceneState, TextState
 from geovec.model.readers import Readings
-from geovec.model.relation_states import RelationStates, against_point
+from geovec.model.relation_states import PAIRS, RelationStates, against_point
 from geovec.model.role_states import RoleStates
 from geovec.model.selection import ROLES, RoleSelector, Selection
 from geovec.model.skip import EncoderSkip
@@ -21,6 +21,12 @@ class SpatialStates:
     roles: list[Tensor]  # A at each reasoning layer
     relations: list[Tensor]  # Z at each reasoning layer
     usable: Tensor  # [questions, memory], false against a point that the question does not have
+
+    @property
+    def about(self) -> Tensor:
+        """[memory, lettered]: which parcel each state weighs up. The roles and their pair weigh up none."""
+        each = torch.eye(self.selection.candidate_logits.shape[1], device=self.usable.device)
+        return nn.functional.pad(torch.cat([each, each]), (0, 0, ROLES + PAIRS, 0))
 
     def memory(self, step: int) -> Tensor:
         """M_sp = [A; Z]."""
@@ -37,13 +43,13 @@ class Reasoner(nn.Module):
         self.skip = EncoderSkip(config.width)
 
     def forward(self, scene: SceneState, objects: Tensor, text: TextState, readings: Readings | None) -> SpatialStates:
-        """`objects` is O of the lettered parcels. With no `readings`, Z rests on the backbone alone, as in the paper."""
+        """`objects` is O of the lettered parcels. With no `readings`, as in the paper, Z has only the backbone."""
         lettered = len(objects)
         letters = self.letters[:lettered]
         selection = self.selector(text.words, objects)
         roles, relations = self.roles.initial(selection, letters), self.relations.initial(selection, letters)
         if readings:
-            relations = relations + self.skip(readings, selection)
+            relations = relations + self.skip(readings, selection, text.has_point)
 
         owner = scene.owner[scene.owner < lettered]
         role_steps, relation_steps = [], []

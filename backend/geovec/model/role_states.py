@@ -1,4 +1,4 @@
-"""Role states A (paper Eq. 16). Every question has the same ones: roles 1 and 2, the point, and each lettered parcel."""
+"""Role states A (paper Eq. 16). Every question has the same: roles 1 and 2, the point, and each lettered parcel."""
 
 import torch
 from torch import Tensor, nn

@@ -1,4 +1,4 @@
-"""The encoder's skip: the relation readers' features enter Z beside the backbone's states. A departure from the paper."""
+"""The encoder's skip, which the paper lacks: the relation readers' features enter Z beside the backbone's states."""
 
 import torch
 from torch import Tensor, nn
@@ -13,20 +13,23 @@ CONTRAST_WIDTH = READING_WIDTH + 2 * len(LEAD_GAINS)
 class EncoderSkip(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.pair = nn.Linear(READING_WIDTH - 1, width)
+        self.pair = nn.Linear(2 * (READING_WIDTH - 1), width)
         self.against_anchor = nn.Linear(2 * CONTRAST_WIDTH + 2, width)
         self.against_point = nn.Linear(CONTRAST_WIDTH + READING_WIDTH + 1, width)
+        self.emphasis = nn.Linear(width, width)
 
-    def forward(self, readings: Readings, selection: Selection) -> Tensor:
+    def forward(self, readings: Readings, selection: Selection, has_point: Tensor) -> Tensor:
         """[questions, relations, width], in the order of the relation states. `readings` is per question."""
         roles, offered = selection.roles, selection.candidate_logits > 0
         pairs = torch.einsum("qri,qijf,qrj->qrf", roles, readings.pair[..., 1:], roles.flip(1))
+        pairs = torch.cat([pairs, roles @ readings.point[..., 1:] * has_point[:, None, None]], -1)
         from_anchor = torch.einsum("qijf,qj->qif", readings.pair, roles[:, 0])
         standing = 4 * torch.stack([roles[:, 0], selection.candidate_logits.sigmoid()], -1)
         anchor = [contrast(from_anchor, offered), contrast(readings.own, offered), standing]
         point = [contrast(readings.point, offered), readings.point[..., 1:], standing]
         parts = self.pair(pairs), self.against_anchor(torch.cat(anchor, -1)), self.against_point(torch.cat(point, -1))
-        return 2 * torch.cat(parts, 1)
+        # The words scale the evidence, since one lead argues for a parcel under "largest" and against it under "least".
+        return 2 * torch.cat(parts, 1) * (1 + self.emphasis(selection.summary))[:, None]
 
 
 def contrast(readings: Tensor, offered: Tensor) -> Tensor:

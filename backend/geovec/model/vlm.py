@@ -51,7 +51,7 @@ class GeoVecVLM(nn.Module):
         self.projector = Projector(config.encoder.width, backbone.width, embedding_size)
         self.objects = ObjectStates(backbone.width, config.width, config.heads)
         self.reasoner = Reasoner(backbone.width, config)
-        self.fusion = Fusion(backbone.width, config)
+        self.fusion = Fusion(config, backbone.spellings())
         self.decoders = StructuredDecoders(config.width, config.heads)
 
     @property
@@ -91,7 +91,8 @@ class GeoVecVLM(nn.Module):
         for layer in range(layers[0], self.backbone.depth):
             if layer in layers:
                 step = layers.index(layer)
-                states = self.fusion(step, states, text.question, spatial.memory(step), spatial.usable)
+                memory, usable = spatial.memory(step)[text.question], spatial.usable[text.question]
+                states = self.fusion(step, states, memory, usable, spatial.about)
             states = self.backbone.layer(layer, states, text.allowed, text.rotary, cache)
         return self.backbone.logits(states[text.predicting])
 

@@ -22,14 +22,15 @@ from geovec_train.data.dataset import Example
 from geovec_train.data.labels import NESTINGS
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
-from geovec_train.data.tasks import FAMILIES, Case, draw_case
+from geovec_train.data.tasks import FAMILIES, FAMILY_OF, Case, draw_case
 from geovec_train.fitting.losses import language_loss, spatial_losses
 from geovec_train.loop import Losses, Stage
 from geovec_train.pretraining.readers import encode_example
 from geovec_train.recipe import FitRecipe
 from geovec_train.terminal import CONSOLE
 
-DONOR_SCENES = 4000
+KINDS = list(FAMILY_OF)
+DONOR_SCENES = 2500
 NESTING_TRIES = 200
 # One question in this many also carries its answer, to teach the model to stop after it.
 STOP_EVERY = 5
@@ -55,11 +56,14 @@ class Donor:
 class Rehearsal:
     def __init__(self, model: GeoVecVLM, scenes: PicturedScenes, recipe: FitRecipe) -> None:
         self.model, self.scenes, self.recipe = model, scenes, recipe
+        # A passing head that makes the pooled text tell "nearest" from "farthest" early. It is not saved.
+        self.kind_head = nn.Linear(model.config.width, len(KINDS)).to(model.device)
 
     def stage(self) -> Stage:
         model = self.model
-        trained = nn.ModuleList([model.objects, model.reasoner, model.decoders, model.fusion])
-        return Stage("rehearsal", self.recipe.rehearsal, model, self.losses, trained.parameters())
+        trained = nn.ModuleList([model.objects, model.reasoner, model.decoders, model.fusion, self.kind_head])
+        whole = nn.ModuleList([model, self.kind_head])
+        return Stage("rehearsal", self.recipe.rehearsal, whole, self.losses, trained.parameters())
 
     def losses(self, rng: Generator) -> Losses:
         model, script = self.model, self.scripts[rng.integers(len(self.scripts))]
@@ -71,7 +75,13 @@ class Rehearsal:
         spatial = model.reasoner(script.scene, objects, script.text, stacked)
         answers = [self._answer(case)[: 2 if row % STOP_EVERY == 0 else 1] for row, case in enumerate(cases)]
         language = language_loss(model.speak(script.text, spatial), [token for ids in answers for token in ids])
-        return {"language": language, **spatial_losses(model, script.scene, script.footprints, spatial, cases)}
+        kinds = torch.tensor([KINDS.index(case.kind) for case in cases], device=model.device)
+        kind = nn.functional.cross_entropy(self.kind_head(spatial.selection.summary), kinds)
+        return {
+            "language": language,
+            "kind": kind,
+            **spatial_losses(model, script.scene, script.footprints, spatial, cases),
+        }
 
     @cached_property
     def scripts(self) -> list[Script]:
