@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from geovec.errors import GeoVecError
 from geovec.query.reader.base import BASE_NAME, BASE_REVISION
@@ -52,5 +52,6 @@ class Weights:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        save_file({name: tensor.half() for name, tensor in self.network.state_dict().items()}, folder / WEIGHTS_FILE)
+        tensors = {name: tensor.half() for name, tensor in self.network.state_dict().items()}
+        (folder / WEIGHTS_FILE).write_bytes(save(tensors))
         (folder / DESCRIPTION_FILE).write_text(self.description.model_dump_json() + "\n", encoding="utf-8")
