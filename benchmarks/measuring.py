@@ -1,6 +1,7 @@
 """How measuring scales with the size of the layer, and how long a cold `geovec ask` takes.
 
-Each size runs in a process of its own, so that its peak memory is its own.
+Each size runs in a process of its own, so that its peak memory is its own. Measuring uses one core, and is timed
+in processor time; the command is timed by the clock.
 """
 
 import resource
@@ -58,11 +59,11 @@ def county(count: int) -> list[Layer]:
 
 
 def seconds(query: q.Query, layers: list[Layer], selected: int) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     answer = measure(query, Workspace(layers, "lots", [("lots", selected)]))
     if not answer.features:
         raise RuntimeError(answer.text)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def run(count: int) -> dict[str, float]:

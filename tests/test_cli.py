@@ -129,6 +129,18 @@ def test_a_missing_checkpoint_costs_only_the_models_answer(geovec, tmp_path):
     assert answer["notes"][0].startswith("Measured only")
 
 
+def test_a_server_gives_the_same_answer(geovec, monkeypatch):
+    monkeypatch.setenv("GEOVEC_TOKEN", "a-token-for-this-test")
+    command = [sys.executable, "-m", "geovec", "serve", "--port", "0", "--managed"]
+    ask = ["ask", SAMPLE, "Which parcels are within 100 ft of A?", "--select", "352", "--no-model", "--json"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+        remote = json.loads(geovec(*ask, "--backend", server.stdout.readline().strip())[0])
+        server.stdin.close()
+    local = json.loads(geovec(*ask)[0])
+    assert local["features"]
+    assert (remote["features"], remote["table"]) == (local["features"], local["table"])
+
+
 def test_the_demo_asks_the_model_and_draws_a_picture(geovec, tmp_path):
     output, fault = geovec("demo", "--picture", tmp_path / "demo.png")
     assert not fault

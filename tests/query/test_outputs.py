@@ -77,6 +77,11 @@ def test_a_split_zoned_parcel_gives_each_district(town, w):
     assert "R1 (75%) and B2 (25%)" in answer.text
 
 
+def test_a_long_parcel_number_keeps_every_digit(ground, w):
+    ask = ground.asker(ground.layer("lots", [(0, 0, 9, 9)], pin=[12345678901234567891]))
+    assert ask(w.a, w.values(q.FieldValue(field="pin")), [1]).value == "12345678901234567891"
+
+
 def test_a_missing_number_is_neither_true_nor_false(town, w):
     old = w.compare(q.FieldValue(field="built"), "<", 1940)
     assert town(w.parcels(old)).features == [1, 8]

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from geovec.geometry.frame import Floats
 
+# 007 is a code, and so is a parcel number with more digits than a float holds.
+CODE = re.compile(r"0\d|\d{16}")
+
 
 def as_text(value: Any) -> str:
     """A value as it is listed and matched: whole numbers have no decimals, and a missing value is empty."""
@@ -46,10 +49,10 @@ class Column:
     @cached_property
     def numbers(self) -> Floats | None:
         """The values with NaN for the missing ones, or None unless all are numbers. A CSV stores numbers as text."""
-        if self._values.dtype.kind in "iuf":
+        if self._values.dtype.kind == "f":
             return self._values.astype(float)
-        if any(len(text) > 1 and text[0] == "0" and text[1].isdigit() for text in self.counts):
-            return None  # 007 is a code.
+        if any(map(CODE.match, self.counts)):
+            return None
         try:
             return np.array([float(text or "nan") for text in self.texts.tolist()])
         except ValueError:

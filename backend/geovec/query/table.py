@@ -24,7 +24,9 @@ def cells(say: Statements, measure: q.Measure, values: NDArray[Any]) -> list[Any
     if values.dtype == object:
         return [value or None for value in values.tolist()]
     unit = say.amounts.unit(dimension(measure))
-    numbers = (values / (UNITS[unit].si if unit else 1.0)).round(2 if unit in FINE_UNITS else 4).tolist()
+    decimals = 2 if unit in FINE_UNITS else 4 if unit else 6
+    numbers = (values / (UNITS[unit].si if unit else 1.0)).tolist()
+    numbers = [round(number, decimals) for number in numbers]
     return [(int(one) if one.is_integer() and not unit else one) if math.isfinite(one) else None for one in numbers]
 
 
