@@ -44,9 +44,9 @@ def test_a_query_is_saved_followed_up_and_exported(geovec, tmp_path):
     saved, table = tmp_path / "query.json", tmp_path / "list.csv"
     common = ["--select", "352", "--no-model"]
     output, _ = geovec("ask", SAMPLE, "Which parcels border A?", *common, "--save", saved)
-    assert output.startswith("4 parcels border A")
+    assert output.startswith("5 parcels border A")
     geovec("ask", SAMPLE, "--query", saved, *common, "--export", table)
-    assert len(table.read_text(encoding="utf-8").splitlines()) == 5
+    assert len(table.read_text(encoding="utf-8").splitlines()) == 6
     output, _ = geovec("ask", SAMPLE, "only those over 600 m2", *common, "--after", saved, "--json")
     assert json.loads(output)["features"] == [340]
 

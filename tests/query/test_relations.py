@@ -80,6 +80,12 @@ def test_frontage_faces_the_street_with_nothing_in_between(town, w):
     assert town(w.a, w.values(q.SharedBoundary(to=w.layer("streets"))), [1]).value == pytest.approx(50, rel=1e-4)
 
 
+def test_the_streets_that_a_lot_fronts(town, w):
+    fronted = w.layer("streets", w.related("borders", w.a))
+    assert town(fronted, select=[2]).features == ["streets:1"]
+    assert town(fronted, select=[1]).table.rows == [["streets:1", "Mill Lane", 20], ["streets:2", "High Road", 30]]
+
+
 def test_in_mostly_in_and_entirely_in(town, w):
     marsh, zoning = w.layer("marsh"), w.layer("zoning")
     assert town(w.parcels(w.related("overlaps", marsh))).features == [3, 4]

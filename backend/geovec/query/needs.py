@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator
 
 from pydantic import BaseModel
 
@@ -57,8 +58,8 @@ def needs(query: q.Query, catalogue: Catalogue) -> list[Need]:
                 explained = node is query.subject and isinstance(query.output, q.Explain | q.NearMisses)
                 as_target = math.inf if node.rank or node.ids else local.pop(id(node), math.inf)
                 need(node.layer, math.inf if explained else min(as_target, _own_reach(node)))
-        if _looks_past_parcels(node, catalogue):
-            need(None, around + FRONTAGE_REACH)
+        for lots in _fronting(owner, node, catalogue):
+            need(None, FRONTAGE_REACH if is_anchor(lots) else math.inf)
         if isinstance(node, q.Related) and node.relation == "across_street":
             need(None, relation_reach(node.relation) if is_anchor(node.to) else math.inf)
 
@@ -79,12 +80,13 @@ def _own_reach(features: q.Features) -> float:
     return limit[1] if limit and is_anchor(limit[0]) else math.inf
 
 
-def _looks_past_parcels(node: q.Node, catalogue: Catalogue) -> bool:
-    """Frontage on a line has to know the parcels that may stand in between."""
+def _fronting(owner: q.Features, node: q.Node, catalogue: Catalogue) -> Iterator[q.Features]:
+    """Features whose frontage on a line is asked for, which depends on the parcels that may stand in between."""
     match node:
         case q.SharedBoundary() | q.Related(relation="borders" | "fronts"):
-            return "line" in kinds_of(node.to, catalogue)
-    return False
+            for lots, streets in ((owner, node.to), (node.to, owner)):
+                if "line" in kinds_of(streets, catalogue):
+                    yield lots
 
 
 def name_field(layer: LayerInfo | None) -> str | None:

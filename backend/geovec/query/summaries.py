@@ -43,7 +43,7 @@ def summary(say: Statements, subject: q.Features, output: q.Summary, keys: Keys)
     if not is_known(value):
         raise UnclearError(f"None of them has a {say.noun(measure)}, so there is no {output.statistic}.")
     text = f"the {output.statistic} {say.noun(measure)} is {say.amounts.write(value, measure)}"
-    text += f", over {say.counted(len(keys), subject)}"
+    text += f", for {say.counted(len(keys), subject)}"
     if output.by is None:
         return Result(sentence(text), keys, value)
     categories = _categories(say, output.by, keys)

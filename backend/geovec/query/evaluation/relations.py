@@ -21,7 +21,7 @@ FRONTAGE_CHUNK = 5000
 def holds(relation: str, target: Target, batch: Batch) -> Mask:
     """Whether each feature has the relation with some feature of the target, or with all of them as one shape."""
     tolerance = target.workspace.tolerance
-    if relation in ("borders", "fronts") and target.dimensions == {1}:
+    if relation in ("borders", "fronts") and (target.dimensions == {1} or _are_streets(batch, target)):
         return (shared_lengths(target, batch) >= LEAST_FRONTAGE) | target.within(batch, STREET_END)
     match relation:
         case "mostly_in":
@@ -40,7 +40,8 @@ def holds(relation: str, target: Target, batch: Batch) -> Mask:
 
 def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
     tolerance = target.workspace.tolerance
-    if relation in ("within_two_steps", "across_street") or (relation == "fronts" and 1 in target.dimensions):
+    on_streets = relation in ("borders", "fronts") and (1 in target.dimensions or _are_streets(batch, target))
+    if on_streets or relation in ("within_two_steps", "across_street"):
         raise UnclearError("GeoVec cannot count that for each parcel; select one parcel and ask how many it has.")
     pairs = target.pairs(batch, tolerance)
     own = batch.shapes[pairs.own]
@@ -79,12 +80,29 @@ def shared_lengths(target: Target, batch: Batch) -> Floats:
     """The length of each outline that runs with the target's; against lines, the frontage on them."""
     if target.dimensions == {1}:
         return _frontages(target, batch)
+    if _are_streets(batch, target):
+        return _frontages_on(batch, target)
     pairs = target.pairs(batch, target.workspace.tolerance)
     mine, (keys, theirs) = np.unique(pairs.own), np.unique(pairs.keys, return_index=True)
     runs = common_runs(batch.shapes[mine], pairs.shapes[theirs], target.workspace.tolerance)
     own = mine[runs.a]
     other = batch.keys[own] != keys[runs.b]
     return run_lengths(own[other], runs.begin[other], runs.end[other], len(batch.keys))
+
+
+def _are_streets(batch: Batch, target: Target) -> bool:
+    """Whether the question is turned round, as in "which street does this lot front"."""
+    return target.dimensions == {2} and bool((shapely.get_dimensions(batch.shapes) == 1).all())
+
+
+def _frontages_on(streets: Batch, lots: Target) -> Floats:
+    lengths = np.zeros(len(streets.keys))
+    pairs = lots.pairs(streets, FRONTAGE_REACH)
+    for index in np.unique(pairs.own):
+        street = streets.take(np.array([index]))
+        parcels = _all_parcels(lots).near(street, FRONTAGE_REACH)[1]
+        lengths[index] = frontages(pairs.shapes[pairs.own == index], street.shapes, parcels, FRONTAGE_REACH).sum()
+    return lengths
 
 
 def _all_parcels(target: Target) -> Target:
@@ -108,6 +126,8 @@ def _with_neighbours(target: Target, batch: Batch) -> Target:
     """The target and the features of the batch's own layer that border it."""
     workspace = target.workspace
     layer = workspace.locate(int(batch.keys[0]))[0]
+    if layer.kind != "polygon" or target.dimensions - {2}:
+        raise UnclearError("Only parcels have neighbours of neighbours; select a parcel, and ask about 'this one'.")
     everyone = Target(workspace, workspace.keys_of(layer, workspace.rows_of(layer)), layer)
     found = [related_pairs("borders", everyone, centre).keys for centre in batches(workspace, target.keys)]
     return Target(workspace, np.unique(np.concatenate([target.keys, *found])))

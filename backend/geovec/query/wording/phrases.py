@@ -38,6 +38,7 @@ RELATIONS = {
     "fronts": ("front", "on"),
     "across_street": ("be", "across the street from"),
 }
+ORDINALS = ("second", "third", "fourth", "fifth")
 # What the highest and the lowest are called.
 EXTREMES = {
     "area": ("largest", "smallest"),
@@ -139,6 +140,8 @@ class Phrases:
             words = EXTREMES[by.name][lowest]
         else:
             words = f"{'lowest' if lowest else 'highest'} in {self.noun(by)}"
+        if rank.limit == 1 and 0 < rank.skip <= len(ORDINALS):
+            return f"{ORDINALS[rank.skip - 1]} {words}"
         return f"{words} after the first {rank.skip}" if rank.skip else words
 
     def values(self, condition: q.FieldIs, owner: q.Features) -> str:
@@ -207,11 +210,15 @@ class Phrases:
                 return Clause("have", f"room for a rectangle of {sides}{self._less(condition)}")
             case q.Related():
                 verb, rest = RELATIONS.get(condition.relation, ("be", f"{condition.relation} of"))
-                return Clause(verb, f"{rest} {self.target(condition.to)}".strip())
+                mutual = condition.to == owner.model_copy(update={"where": (), "rank": None}) and self.is_plural(owner)
+                return Clause(verb, f"{rest} {'another of them' if mutual else self.target(condition.to)}".strip())
         measure, value = condition.measure, condition.value
         if isinstance(measure, q.Distance) and isinstance(value, q.Quantity):
             reach = DISTANCES[condition.op].format(quantity(value))
             return Clause("be", f"{reach} {self.target(measure.to)}{BETWEEN[measure.between]}")
+        if isinstance(measure, q.Distance) and isinstance(value, q.Features) and condition.op in ("<", ">"):
+            side = "closer to" if condition.op == "<" else "farther from"
+            return Clause("be", f"{side} {self.target(measure.to)} than {self.target(value)}{BETWEEN[measure.between]}")
         if measure == q.Shape(name="area"):
             size = quantity(value) if isinstance(value, q.Quantity) else self.target(value)
             return Clause("be", SIZES[condition.op][isinstance(value, q.Features)].format(size))
