@@ -68,11 +68,14 @@ class Inquiry:
         question = self.question
         self._selected = await in_background(self._read_selection)
         catalogue = await in_background(self._catalogue, not client.address.local)
+        counts = {layer["name"]: layer["count"] for layer in catalogue["layers"]}
+        if not counts[self.parcels.name]:
+            message = tr("The layer '{name}' is empty: check its filter, or choose another parcel layer.")
+            raise UserError(message.format(name=self.parcels.name))
         wording = {"question": question.text, "query": question.query, "previous": question.previous}
         reading = await client.call("POST", "read", {**wording, "catalogue": catalogue})
         if reading["answer"]:
             return reading["answer"]
-        counts = {layer["name"]: layer["count"] for layer in catalogue["layers"]}
         self._request = {
             "query": reading["query"],
             "layers": [await self._export(client, need, counts[need["layer"]]) for need in reading["needs"]],

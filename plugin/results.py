@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeature,
     QgsFields,
     QgsGeometry,
+    QgsMemoryProviderUtils,
     QgsProject,
     QgsVectorLayer,
     QgsWkbTypes,
@@ -47,6 +49,13 @@ class Table:
         lines = [self.columns, *(row.values for row in rows)]
         csv.writer(stream, delimiter=delimiter).writerows([_inert(value) for value in line] for line in lines)
         return stream.getvalue()
+
+    def as_layer(self, name: str) -> QgsVectorLayer:
+        """A memory layer that belongs to the main thread, wherever it is made."""
+        layer = QgsMemoryProviderUtils.createMemoryLayer(name, self.fields(), self.wkb_type(), self.crs)
+        layer.dataProvider().addFeatures(self.features())
+        layer.moveToThread(QgsApplication.instance().thread())
+        return layer
 
     def fields(self) -> QgsFields:
         # QgsField's constructor takes one enum in QGIS 3.34 and another in QGIS 4; a memory layer's URI is the same.

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import pyplugin_installer
 from qgis.core import QgsProject, QgsRectangle
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QFileDialog, QLineEdit, QToolButton
-from qgis.utils import iface, plugins
+from qgis.utils import iface, plugins, unloadPlugin
 
 IMAGES = Path("docs/images")
 FOUR_PARCELS = (905, 869, 860, 866)
@@ -125,10 +126,15 @@ def tour():
     dialog = dock.findChild(QDialog)
     dialog.tabs.setCurrentWidget(dialog.backend)
     yield from photograph("settings", dialog)
+    dialog.reject()
+
+    backend = plugins["geovec_qgis"].connection.local.process
+    assert unloadPlugin("geovec_qgis")
+    yield from until(lambda: backend.poll() is not None and sip.isdeleted(dock), 10)
 
 
 def advance(steps):
-    """Leaves without closing QGIS, as a kill would; the backend must end by itself."""
+    """Leaves abruptly, since QGIS's own exit carries no status."""
     try:
         next(steps)
     except StopIteration:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsCoordinateTransform, QgsMemoryProviderUtils, QgsRectangle
+from qgis.core import QgsCoordinateTransform, QgsRectangle
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView, QVBoxLayout, QWidget
@@ -151,10 +151,7 @@ class ResultsBox(QWidget):
 
     async def _add_layer(self, table: Table) -> None:
         session = self._session
-        name = session.state.history[0].question
-        fields, features = await in_background(lambda: (table.fields(), table.features()))
-        layer = QgsMemoryProviderUtils.createMemoryLayer(name, fields, table.wkb_type(), table.crs)
-        layer.dataProvider().addFeatures(features)
+        layer = await in_background(table.as_layer, session.state.history[0].question)
         # A result is no context for later questions, and the model must not see answers in its picture.
         session.state.withheld_layers.append(layer.id())
         session.save()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import glob
 import math
 from collections.abc import Hashable, Iterable, Iterator
@@ -41,7 +42,9 @@ class Snapshot:
         self.field_names: list[str] = [name for name in self.fields.names() if name != "fid"]
         self._source = QgsVectorLayerFeatureSource(layer)
         self._to_degrees = QgsCoordinateTransform(self.crs, WGS84, layer.transformContext())
-        self._state = _file_state(layer)
+        path = _file(layer)
+        self._state = _file_state(layer, path) if path else None
+        self._can_seek = not (path and _is_marked_geojson(layer, path))
 
     def features(
         self,
@@ -60,8 +63,9 @@ class Snapshot:
             yield feature
 
     def by_id(self, ids: Iterable[int], fields: Iterable[str] = (), geometry: bool = True) -> dict[int, QgsFeature]:
-        request = QgsFeatureRequest().setFilterFids(list(ids))
-        return {feature.id(): feature for feature in self.features(fields, request, geometry)}
+        wanted = set(ids)
+        request = QgsFeatureRequest().setFilterFids(list(wanted)) if self._can_seek else None
+        return {feature.id(): feature for feature in self.features(fields, request, geometry) if feature.id() in wanted}
 
     def fingerprint(self, fields: Iterable[str]) -> Hashable | None:
         """Equal only while the geometry and these fields are unchanged. None where that cannot be known."""
@@ -86,12 +90,24 @@ class Snapshot:
         return self.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if self.crs.isValid() else ""
 
 
-def _file_state(layer: QgsVectorLayer) -> Hashable | None:
-    """Only a saved file can vouch for itself: a database or a memory layer changes without a signal."""
-    if layer.providerType() != "ogr" or layer.isEditable():
+def _file(layer: QgsVectorLayer) -> Path | None:
+    if layer.providerType() != "ogr":
         return None
     path = Path(QgsProviderRegistry.instance().decodeUri("ogr", layer.source()).get("path", ""))
-    if not path.is_file() or path.suffix.lower() == ".vrt":
+    return path if path.is_file() else None
+
+
+def _is_marked_geojson(layer: QgsVectorLayer, path: Path) -> bool:
+    """GDAL can crash QGIS when it fetches by id from GeoJSON that starts with a byte order mark."""
+    if layer.storageType() != "GeoJSON":
+        return False
+    with path.open("rb") as file:
+        return file.read(3) == codecs.BOM_UTF8
+
+
+def _file_state(layer: QgsVectorLayer, path: Path) -> Hashable | None:
+    """Only a saved file can vouch for itself: a database or a memory layer changes without a signal."""
+    if layer.isEditable() or path.suffix.lower() == ".vrt":
         return None
     # Sidecars count, as .dbf and .gpkg-wal hold data. SQLite touches -shm and an empty -wal when it merely reads.
     files = sorted(file for file in path.parent.glob(f"{glob.escape(path.stem)}.*") if not file.name.endswith("-shm"))

@@ -181,6 +181,10 @@ def test_unusable_layers_are_named_and_the_question_kept(dock, add_layer, box, a
     assert ask(dock, "How big is A?") is None
     assert "no polygon layer" in dock.question.error.text()
 
+    add_layer("plans", [])
+    assert ask(dock, "How big is A?") is None
+    assert "'plans' is empty" in dock.question.error.text()
+
     add_layer("lots", [(box(0, 0),)]).setCrs(QgsCoordinateReferenceSystem())
     assert ask(dock, "How big is A?") is None
     assert "'lots' has no CRS" in dock.question.error.text()

@@ -96,7 +96,8 @@ def test_a_term_is_understood(dock, street, ask):
     dialog.terms.field.setField("use")
     dialog.terms.values.setCheckedItems(["shop"])
     dialog.accept()
-    assert sorted(ask(dock, "Which parcels are mercantile?")["features"]) == [3, 5]
+    answer = ask(dock, "List all mercantile parcels")
+    assert sorted(answer["features"]) == [3, 5], answer["text"]
 
 
 def test_of_many_values_those_like_the_question_are_listed(add_layer):

@@ -9,6 +9,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransformContext,
     QgsGeometry,
+    QgsJsonExporter,
     QgsVectorFileWriter,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
@@ -81,11 +82,11 @@ def test_joined_virtual_and_aliased_fields(saved_street, add_layer, shops):
     assert shops("Land use") == [3, 5]
 
 
-def test_a_selected_feature_that_is_filtered_out(dock, saved_street, select, ask, queries):
-    select(dock, saved_street, 1)
-    saved_street.setSubsetString("use = 'shop'")
+def test_a_selected_feature_that_is_gone(dock, street, select, ask, queries):
+    select(dock, street, 1)
+    street.dataProvider().deleteFeatures([1])
     assert ask(dock, queries.area()) is None
-    assert "filtered out" in dock.question.error.text()
+    assert "deleted" in dock.question.error.text()
 
 
 def test_mixed_crss_and_a_selection_across_layers(dock, street, add_layer, ask, queries):
@@ -118,6 +119,14 @@ def test_arcs_heights_and_empty_rows(dock, add_layer, select, ask, queries):
     select(dock, layer, 1)
     assert ask(dock, queries.area())["value"] == pytest.approx(math.pi * (50 / 0.9996) ** 2, rel=1e-4)
     assert ask(dock, queries.where())["features"] == [1]
+
+
+def test_geojson_with_a_byte_order_mark(dock, project, street, select, ask, queries, tmp_path):
+    path = tmp_path / "lots.geojson"
+    path.write_text(QgsJsonExporter(street, 9).exportFeatures(list(street.getFeatures())), encoding="utf-8-sig")
+    project.removeMapLayer(street)
+    select(dock, project.addMapLayer(QgsVectorLayer(str(path), "lots")), 4)
+    assert ask(dock, queries.area())["value"] == pytest.approx(800, rel=1e-3)
 
 
 def test_a_context_layer_without_a_crs_matters_only_when_it_is_used(dock, street, add_layer, ask, queries):
