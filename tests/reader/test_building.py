@@ -123,3 +123,43 @@ def test_follow_ups_edit_the_last_query(built):
 def test_narrowing_a_top_five_does_not_rank_again(built):
     first = built("5", "list parcels highest area #0")
     assert built("vacant", "list previous in #0 end", first).subject.of == first.subject
+
+
+def test_which_parcels_searches_the_layer_unless_a_word_points_at_the_selection(built):
+    program = "list selection in #0 end"
+    assert built("which lots are vacant", program).subject.source == "layer"
+    assert built("which of these lots are vacant", program).subject.source == "selection"
+
+
+def test_it_is_the_parcel_just_named(built):
+    query = built("lots that border B or face it", "list parcels or borders #0 across selection end")
+    assert {each.to for each in query.subject.where[0].conditions} == {letters("B")}
+
+
+def test_with_no_subject_a_search_and_a_selection_are_both_offered(built):
+    search, program = built("vacant", "list parcels in #0 end"), "list unspecified highest area single"
+    assert built("the largest", program, search, selection=[]).subject.of == search.subject
+    with pytest.raises(UnclearError) as raised:
+        built("the largest", program, search)
+    assert [choice.query.subject.source for choice in raised.value.ask_back.choices] == ["selection", "result"]
+
+
+def test_a_bare_number_borrows_a_unit_unless_it_counts_something(built):
+    program = "list parcels more width #0 less width #1 end"
+    assert built("over 20 m but under 50", program).subject.where[1].value == q.Quantity(value=50, unit="m")
+    with pytest.raises(UnclearError, match="no unit"):
+        built("over 20 m but under 50 paces", program)
+
+
+def test_a_choice_of_categories_is_answered_with_the_category(built):
+    query = built("is B vacant or developable", "check #0 end in #1 end")
+    assert query.output == q.Values(measures=(q.FieldValue(field="land_use"),))
+
+
+def test_a_letter_can_be_left_out_of_the_selection(built):
+    assert built("apart from B", "list selection not equals #0 highest area single").subject.letters == ("A", "C", "D")
+
+
+def test_a_share_of_land_in_a_zone_counts_only_the_land_in_it(built):
+    output = built("parks", "share_by_area parcels end in #0 end").output
+    assert output == q.Summary(statistic="total", measure=q.Overlap(to=q.Features(layer="open_space"), form="share"))

@@ -37,6 +37,8 @@ from geovec.query.reader.mention import BINDING, Kind, placeholder_form
         ("20x30m", [(20, "m"), (30, "m")]),
         ("top 5 and 2 acres", [(5, None), (2, "acre")]),
         ("an acre and a quarter mile", [(1, "acre"), (0.25, "mi")]),
+        ("below -5", [(-5, None)]),
+        ("5 -10 ha", [(5, "ha"), (10, "ha")]),
         ("the third largest", []),
     ],
 )
@@ -52,6 +54,7 @@ def test_amounts_as_people_write_them(find, written, amounts):
         ("vacant land", "lots", "land_use", {"Vacant Industrial", "Vacant Residential"}),
         ("empty", "lots", "land_use", {"Vacant Industrial", "Vacant Residential"}),
         ("2 family homes", "lots", "land_use", {"Two-Family Residential"}),
+        ("industrial vacant", "lots", "land_use", {"Vacant Industrial"}),
         ("churches", "lots", "land_use", {"Church"}),
         ("use code 101", "lots", "use_code", {"101"}),
         ("SEWERED is yes", "lots", "SEWERED", {"Y"}),

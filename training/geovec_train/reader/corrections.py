@@ -8,10 +8,10 @@ from geovec.errors import GeoVecError
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader import Reader
+from geovec.query.reader.coverage import NEGATIONS
 from geovec.query.reader.finder import Finder
 from geovec.query.reader.grammar import Step
 from geovec.query.reader.mention import BINDING, Mention
-from geovec.query.reader.reader import NEGATIONS
 from geovec.query.reader.words import name_words, tidy
 from geovec_train.reader.cases import Case, read_cases
 from geovec_train.reader.examples import Example

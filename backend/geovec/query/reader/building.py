@@ -6,9 +6,12 @@ from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader import follow_ups
 from geovec.query.reader.grammar import Tree
-from geovec.query.reader.parts import SELECTION, Parts, mention_of
+from geovec.query.reader.parts import Parts, mention_of
 from geovec.query.reader.relations import related
-from geovec.query.schema import Features, Node, Output, Query
+from geovec.query.reader.scope import letters_in, searches_the_layer, with_likely_subject
+from geovec.query.schema import Features, Output, Query
+
+SEARCHES = ("list", "count", "share_by_count", "groups")
 
 
 def build(program: Tree, parts: Parts) -> Query:
@@ -16,12 +19,14 @@ def build(program: Tree, parts: Parts) -> Query:
     if program.symbol in follow_ups.EDITS:
         return follow_ups.edit(program, parts, units)
     source, narrowing, *rest = program.children
+    if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
+        source = Tree("parcels")
     if program.symbol in ("explain", "near_misses") and source.symbol == "previous":
         subject = parts.narrowed(follow_ups.earlier(parts).subject, narrowing)
+    elif source.symbol == "selection" and program.symbol not in ("values", "check"):
+        subject = parts.narrowed(parts.selection(), narrowing)
     else:
         subject = parts.narrowed(parts.features(source), narrowing)
-    if source.symbol == "unspecified":
-        subject = _selection_if_it_offers_a_choice(subject, parts)
     if subject.rank and subject.letters:
         subject = _without_anchor(subject, subject.rank)
     if program.symbol == "check_any" and subject.where:
@@ -29,7 +34,12 @@ def build(program: Tree, parts: Parts) -> Query:
         return Query(subject=subject.model_copy(update={"where": subject.where[:-1]}), output=check)
     if unlabelled := _unlabelled_lookup(program, subject, parts):
         return unlabelled
-    return Query(subject=subject, output=_output(program.symbol, rest, subject, parts), units=units)
+    query = Query(subject=subject, output=_output(program.symbol, rest, subject, parts), units=units)
+    if len(subject.letters) == 1 and subject.letters[0] in letters_in(query.output):
+        raise UnclearError(f"That sets {subject.letters[0]} against itself. Name the other parcel by its letter.")
+    if source.symbol == "unspecified":
+        return with_likely_subject(query, parts.names.mentions, len(parts.names.catalogue.selection), parts.previous)
+    return query
 
 
 def _output(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -> Output:
@@ -54,8 +64,15 @@ def _output(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -> 
             return schema.Groups(area=parts.names.quantity(mention_of(area), "area"), max_parcels=limit)
         case "check" | "share_by_count" | "share_by_area", [listed]:
             conditions = tuple(each for tree in listed.children for each in parts.conditions(tree, subject))
-            if symbol == "check":
-                return schema.Check(conditions=conditions)
+            match symbol, conditions:
+                case "check", (schema.FieldIs(field=field, term=str(term)),) if " or " in term:
+                    # "Is it vacant or commercial?" offers a choice, which the field's value answers.
+                    return schema.Values(measures=(schema.FieldValue(field=field),))
+                case "check", _:
+                    return schema.Check(conditions=conditions)
+                case "share_by_area", (schema.Related(relation="overlaps", to=zone),):
+                    # Only the land in the zone counts, and not the whole of each parcel that reaches it.
+                    return schema.Summary(statistic="total", measure=schema.Overlap(to=zone, form="share"))
             return schema.Proportion(conditions=conditions, of="area" if symbol == "share_by_area" else "count")
         case _, [measure, by]:
             statistic: Any = symbol
@@ -63,25 +80,14 @@ def _output(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -> 
     raise UnclearError("What should be checked about them? Add a condition.")
 
 
-def _letters_in(node: Node) -> set[str]:
-    return {letter for each in node.walk() if isinstance(each, Features) for letter in each.letters}
-
-
-def _selection_if_it_offers_a_choice(subject: Features, parts: Parts) -> Features:
-    """ "Which is largest?" is about the selection if it holds two or more candidates, and else about the layer."""
-    is_target = any(node == SELECTION for node in subject.walk())
-    candidates = len(parts.names.catalogue.selection) - len(_letters_in(subject))
-    return subject.model_copy(update={"source": "selection"}) if candidates >= 2 and not is_target else subject
-
-
 def _without_anchor(subject: Features, rank: schema.Rank) -> Features:
     """In "of A, B and C, which is nearest to C", C is no candidate."""
-    candidates = tuple(letter for letter in subject.letters if letter not in _letters_in(rank))
+    candidates = tuple(letter for letter in subject.letters if letter not in letters_in(rank))
     return subject.model_copy(update={"letters": candidates or subject.letters})
 
 
 def _unlabelled_lookup(program: Tree, subject: Features, parts: Parts) -> Query | None:
-    """ "Which block is this in?" is answered with the block itself when no field names it."""
+    """The answer to "which block is this in?" is the block itself when no field names it."""
     measures = program.children[-1].children
     if program.symbol != "values" or len(measures) != 1 or measures[0].symbol != "lookup":
         return None

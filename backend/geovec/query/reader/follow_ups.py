@@ -4,7 +4,8 @@ from typing import Any, TypeVar
 
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.reader.grammar import Tree
-from geovec.query.reader.parts import SELECTION, Parts, mention_of
+from geovec.query.reader.parts import Parts, mention_of
+from geovec.query.reader.scope import SELECTION
 from geovec.query.schema import Features, Node, Quantity, Query
 from geovec.query.units import UNITS, Unit
 

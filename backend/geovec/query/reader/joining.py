@@ -6,7 +6,7 @@ from geovec.query.catalogue import Catalogue
 from geovec.query.reader import vocabulary
 from geovec.query.reader.letters import letters_between
 from geovec.query.reader.mention import Kind, Mention
-from geovec.query.reader.names import Fit, NameIndex, Referent, holds_names
+from geovec.query.reader.names import Fit, NameIndex, Referent, holds_names, is_about
 from geovec.query.reader.words import name_stems, stem
 
 NAMES = {Kind.LAYER, Kind.PLACE, Kind.VALUE, Kind.NUMBER_FIELD, Kind.TEXT_FIELD}
@@ -89,6 +89,8 @@ class Joiner:
     def _together(self, left: Mention, between: list[str], right: Mention) -> tuple[Referent, ...]:
         if between in (["or"], [",", "or"], ["/"]) or (between == [","] and " or " in right.text):
             return self._either(left, right)
+        if left.kind == right.kind == Kind.VALUE and not between and (shared := self._both(left, right)):
+            return shared
         if not SILENT.issuperset(between) or (between == ["."] and len(left.text) > 3):
             return ()
         if right.kind == Kind.NUMBER and (by_id := self._by_id(left, right)):
@@ -125,6 +127,12 @@ class Joiner:
             if first.values and second.values and (first.layer, first.field) == (second.layer, second.field)
         )
 
+    def _both(self, left: Mention, right: Mention) -> tuple[Referent, ...]:
+        """Two words of one value: "grain silos" for "Grain Drying Silos"."""
+        first, second = left.referents[0], right.referents[0]
+        shared = tuple(value for value in first.values if value in second.values)
+        return (replace(first, values=shared),) if shared and first.field == second.field else ()
+
     def _by_id(self, left: Mention, right: Mention) -> tuple[Referent, ...]:
         """A feature by its number: "parcel 17", "ward 3"."""
         noun = left.text.lower()
@@ -135,14 +143,12 @@ class Joiner:
         if self._has_words(layer, right.text):
             return ()
         for referent in right.referents:
-            is_own = layer == self.catalogue.parcels
-            if referent.layer == layer and (not is_own or vocabulary.ID_FIELD.fullmatch(referent.field or "")):
+            is_id = layer != self.catalogue.parcels or is_about(referent.field or "", vocabulary.ID_FIELD)
+            if referent.layer == layer and is_id:
                 return (replace(referent, fit=Fit.OTHER_VALUE),)
         return (Referent(Fit.OTHER_VALUE, layer, ids=(int(right.text),)),)
 
     def _trails(self, name: Mention, word: Mention) -> bool:
-        if name.kind == word.kind == Kind.VALUE:  # "Retail stores" says one thing twice.
-            return set(name.referents[0].values) <= set(word.referents[0].values)
         if word.kind != Kind.WORD and not (name.kind == word.kind == Kind.LAYER):
             return False
         if name.kind in FIELDS:
@@ -169,7 +175,7 @@ class Joiner:
         return left.kind == Kind.LAYER and any(selected.get(letter) in layers for letter in right.letters)
 
     def _is_street_of_other_type(self, left: Mention, right: Mention) -> bool:
-        """ "Elm Road" is not Elm Street."""
+        """Elm Road is not Elm Street."""
         if stem(right.text.lower()) not in vocabulary.STREET_TYPES:
             return False
         values = [value for referent in left.referents for value in referent.values]

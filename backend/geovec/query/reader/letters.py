@@ -27,7 +27,7 @@ def letter_kind(words: list[Word], at: int, selected: int) -> Kind:
         return Kind.WORD
     index = ascii_uppercase.index(word.text.upper())
     capital = word.typed.isupper() and any(other.typed.islower() for other in words)
-    named = before is not None and before.stem in PARCEL_NOUNS
+    named = before is not None and before.text in PARCEL_NOUNS
     if word.text == "i":
         return Kind.MAYBE_LETTER if index < selected else Kind.WORD
     if word.text != "a":

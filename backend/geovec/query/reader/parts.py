@@ -7,9 +7,11 @@ from typing import Any, cast
 from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.grammar import SHAPES, Tree
+from geovec.query.reader.letters import letters_between
 from geovec.query.reader.mention import Mention
 from geovec.query.reader.relations import related, which_abutters
 from geovec.query.reader.resolving import Resolver
+from geovec.query.reader.scope import SELECTION, antecedent, is_singular
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity, Query, Related
 from geovec.query.units import Dimension
 
@@ -39,7 +41,6 @@ DIMENSIONS: dict[Dimension, str] = {
     "share": "overlap_share outside_share",
 }
 DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() for symbol in symbols.split()}
-SELECTION = Features(source="selection")
 POINT = Features(source="point")
 
 
@@ -79,10 +80,8 @@ class Parts:
                 raise UnclearError("That question is about two parcels. Select two, or name them by their letters.")
             case "one" | "first" | "other" | "second", _:
                 return Features(source="selection", letters=("A" if tree.symbol in ("one", "first") else "B",))
-            case "selection", _ if not catalogue.selection and catalogue.has_point:
-                return Features(where=(Related(relation="contains", to=POINT),))
             case "selection", _:
-                return self._earlier() if self.previous and not catalogue.selection else SELECTION
+                return antecedent(self.names.mentions) or self.selection()
             case "point", _:
                 says_here = any(mention.text == "here" for mention in self.names.mentions)
                 return SELECTION if says_here and catalogue.selection and not catalogue.has_point else POINT
@@ -93,6 +92,13 @@ class Parts:
             case "same", _:
                 return self.last_target
         return Features()
+
+    def selection(self) -> Features:
+        """With nothing selected, "this" is the parcel at the point, and "these" are the last answer's."""
+        catalogue = self.names.catalogue
+        if not catalogue.selection and catalogue.has_point and is_singular(self.names.mentions):
+            return Features(where=(Related(relation="contains", to=POINT),))
+        return self._earlier() if self.previous and not catalogue.selection else SELECTION
 
     def _earlier(self) -> Features:
         """What "those" means: the last answer's features, unless that only looked at selected ones."""
@@ -116,9 +122,19 @@ class Parts:
                 limit, skip = LIMITS.get(count.symbol) or (self.count(count), 0)
                 order: Any = "descending" if item.symbol == "highest" else "ascending"
                 rank = schema.Rank(by=self.measure(by, source), order=order, limit=limit, skip=skip)
+            elif item.symbol == "not" and item.children[0].symbol == "equals":
+                source = self._except(source, self.features(item.children[0].children[0]))
             else:
                 where += self.conditions(item, source)
         return source.model_copy(update={"where": tuple(where), "rank": rank})
+
+    def _except(self, source: Features, left_out: Features) -> Features:
+        """The selection with some letters left out, as in "apart from B"."""
+        selected = source.letters or letters_between("A", "Z")[: len(self.names.catalogue.selection)]
+        letters = tuple(letter for letter in selected if letter not in left_out.letters)
+        if source.source != "selection" or not left_out.letters or not letters:
+            raise UnclearError("A parcel can be left out only from the selection. Name the letters that you want.")
+        return source.model_copy(update={"letters": letters})
 
     def count(self, tree: Tree) -> int:
         value = self.names.quantity(mention_of(tree), None).value
@@ -138,6 +154,8 @@ class Parts:
             return schema.NetArea(
                 **self.exclusions(children[0], required=True), largest_piece=symbol == "largest_piece"
             )
+        if symbol == "lookup" and children[0].symbol == "parcels":
+            return self.names.land_use()
         if symbol == "score":
             return schema.Score(criteria=tuple(self._criterion(each, subject) for each in children[0].children))
         return self.field_value(children[0] if symbol == "lookup" else tree, subject)

@@ -55,6 +55,9 @@ class Scanner:
     def glued(self, at: int) -> bool:
         return 0 < at < len(self.words) and self.words[at - 1].end == self.words[at].start
 
+    def is_sign(self, at: int) -> bool:
+        return not self.glued(at) or self.text(at - 1) in ("<", ">", "=", "<=", ">=")
+
     def skip(self, at: int, *texts: str) -> int:
         return at + (self.text(at) in texts)
 
@@ -170,6 +173,8 @@ def find_amounts(words: list[Word]) -> list[Amount]:
             continue
         if found and found[-1].last + 1 == at and scanner.text(at - 1) in RANGE_WORDS:
             found[-1] = _start_of_range(found[-1], amount, scanner)
+        elif amount.number and scanner.text(at - 1) == "-" and scanner.glued(at) and scanner.is_sign(at - 1):
+            amount = replace(amount, first=at - 1, number=-amount.number)
         found.append(amount)
         at = amount.last
     return found

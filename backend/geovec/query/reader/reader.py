@@ -4,7 +4,6 @@ import os
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import torch
 from pydantic import ValidationError
@@ -13,9 +12,10 @@ from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.base import fetch_base
 from geovec.query.reader.building import build
+from geovec.query.reader.coverage import Tagged, first_dropped
 from geovec.query.reader.finder import Finder
 from geovec.query.reader.grammar import TAGS, Step, parse
-from geovec.query.reader.mention import BINDING, Kind, Mention
+from geovec.query.reader.mention import Kind, Mention
 from geovec.query.reader.network import Splitter
 from geovec.query.reader.parts import Parts
 from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
@@ -28,19 +28,8 @@ from geovec.query.schema import Query
 FOLDER_VARIABLE = "GEOVEC_READER"
 MAX_WORDS = 100
 MIN_CONFIDENCE = 0.75
-MIN_ASIDE = 0.9
 MAX_DOUBT = 0.5
 MAX_DOUBT_OF_NEW_WORD = 0.25
-NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
-# The symbols that a negation in the question can turn into.
-NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
-
-
-class Tagged(NamedTuple):
-    mention: Mention
-    aside: float  # The probability that the word is only talk around the question.
-    doubt: float  # The probability that it is a reason to decline.
-    cause: str
 
 
 class Reader:
@@ -106,7 +95,7 @@ def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Que
     if "unknown" in steps:
         suspect = max(tagged, key=lambda word: word.doubt)
         return refusal(suspect.cause, suspect.mention, parts.names) if suspect.doubt > 0.05 else NOT_UNDERSTOOD
-    if dropped := _dropped(steps, tagged):
+    if dropped := first_dropped(steps, tagged):
         return left_over(dropped)
     try:
         return build(parse(steps, parts.names.mentions), parts)
@@ -114,14 +103,3 @@ def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Que
         return error.ask_back
     except ValidationError:
         return NOT_UNDERSTOOD  # The grammar allows a little more than the query does, such as an empty list.
-
-
-def _dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
-    """A name, number or negation that the program has no place for."""
-    used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
-    wanted = [(at, word.mention) for at, word in enumerate(tagged) if word.aside < MIN_ASIDE]
-    for at, mention in wanted:
-        if mention.kind in BINDING and at not in steps and mention.letters not in used_letters:
-            return mention
-    negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
-    return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None

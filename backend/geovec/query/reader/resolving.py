@@ -1,5 +1,6 @@
 """Settles what a mention names in the catalogue, and asks when it could be several things."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -80,6 +81,14 @@ class Resolver:
         field = referent.field or (_label_field(layer) if layer else None)
         return FieldValue(field=field, layer=None if referent.layer == own else referent.layer) if field else None
 
+    def land_use(self) -> FieldValue:
+        """The field that answers "what kind of property is it?"."""
+        parcels = self.catalogue.layer(None)
+        for field in parcels.fields if parcels else []:
+            if is_about(field.name, vocabulary.LAND_USE) and not all(map(is_code, field.values)):
+                return FieldValue(field=field.name)
+        raise UnclearError("No field describes the parcels' use. Name the field that you want.")
+
     def streets(self) -> Features:
         layers = [layer.name for layer in self.catalogue.layers if self.is_streets(layer.name)]
         if len(layers) != 1:
@@ -96,13 +105,14 @@ class Resolver:
         return layer.kind if layer else "polygon"
 
     def quantity(self, mention: Mention, dimension: Dimension | None) -> Quantity:
-        """A bare number takes the question's only unit of that dimension: "over 1 acre but under 5"."""
+        """A bare number takes the question's only such unit: "over 1 acre but under 5", but not "5 blocks"."""
         quantity = mention.quantity or Quantity(value=0)
         if quantity.unit or dimension not in USUAL_UNITS:
             return quantity
         said = (each.quantity.unit if each.quantity else each.unit for each in self.mentions)
         units = {unit for unit in said if unit and UNITS[unit].dimension == dimension}
-        if len(units) == 1:
+        counts_something = re.match(r" ?(?!(?:of|from|to|and|or|but|in|that)\b)[^\W\d]", self.question[mention.end :])
+        if len(units) == 1 and not counts_something:
             return Quantity(value=quantity.value, unit=units.pop())
         raise UnclearError(
             f'"{mention.text}" has no unit. Which one do you mean?',

@@ -50,7 +50,7 @@ LAYER_ENDINGS = stems("zone area district layer polygon overlay")
 FIELD_CUES = stems("field column attribute recorded")
 STREET_TYPES = stems("street road avenue drive lane boulevard parkway highway turnpike court place terrace circle way")
 NAME_FIELD = re.compile(r"name|nom|street|addr|via|station|owner|label|title", re.IGNORECASE)
-ID_FIELD = re.compile(r"id|pin|apn|num|no$|ref|lot|code", re.IGNORECASE)
+ID_FIELD = r"^(parcel |lot |plot )?(id|pin|apn|no|num|number|numero|ref)$|^(parcel|lot|plot)(id|no|num)?$"
 
 # Set phrases in which "street", "block" and the like do not name a layer.
 IDIOMS = re.compile(

@@ -1,0 +1,41 @@
+"""Checks, in code, that a program leaves out no part of the question."""
+
+from typing import NamedTuple
+
+from geovec.query.reader.grammar import Step
+from geovec.query.reader.mention import BINDING, Kind, Mention
+
+MIN_ASIDE = 0.9
+# Talk around a question counts selected parcels ("these four") or compass points, and never more.
+LARGEST_IDLE_NUMBER = 16
+# No query multiplies or divides.
+ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
+NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
+# The symbols that a negation in the question can turn into.
+NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
+
+
+class Tagged(NamedTuple):
+    mention: Mention
+    aside: float  # The probability that the word is only talk around the question.
+    doubt: float  # The probability that it is a reason to decline.
+    cause: str
+
+
+def _is_aside(word: Tagged) -> bool:
+    mention = word.mention
+    if mention.quantity and (mention.kind != Kind.NUMBER or mention.quantity.value > LARGEST_IDLE_NUMBER):
+        return False
+    return word.aside >= MIN_ASIDE
+
+
+def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
+    """A name, number or negation that the program has no place for."""
+    used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
+    wanted = [(at, word.mention) for at, word in enumerate(tagged) if not _is_aside(word)]
+    for at, mention in wanted:
+        unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
+        if unused or mention.text in ARITHMETIC:
+            return mention
+    negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
+    return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None

@@ -1,0 +1,59 @@
+"""Which parcels a question is about when it only hints: "it", "which is largest?", "which parcels…"."""
+
+from geovec.query.askback import Choice, UnclearError
+from geovec.query.reader.mention import Kind, Mention
+from geovec.query.reader.vocabulary import PARCEL_NOUNS
+from geovec.query.reader.words import stem
+from geovec.query.schema import Count, Features, Listing, Node, Query
+
+SELECTION = Features(source="selection")
+SEVERAL = {
+    *("these", "those", "them", "they", "their", "both", "each", "other", "others", "another", "rest", "candidates"),
+    *("selected", "selection", "select", "highlighted", "chosen", "picked", "marked", "lettered", "group", "set"),
+}
+POINTING = SEVERAL | {"this", "my", "our", "i", "here"}
+
+
+def letters_in(node: Node) -> set[str]:
+    return {letter for each in node.walk() if isinstance(each, Features) for letter in each.letters}
+
+
+def searches_the_layer(mentions: list[Mention]) -> bool:
+    """A question such as "which parcels…" is about the whole layer unless some word points at the selection."""
+    words = [mention.text for mention in mentions if mention.kind == Kind.WORD]
+    plural = any(word != stem(word) and stem(word) in PARCEL_NOUNS for word in words)
+    return plural and POINTING.isdisjoint(words) and all(mention.kind != Kind.NUMBER for mention in mentions)
+
+
+def is_singular(mentions: list[Mention]) -> bool:
+    return SEVERAL.isdisjoint(mention.text for mention in mentions)
+
+
+def antecedent(mentions: list[Mention]) -> Features | None:
+    """In "the lots that border A or face it", "it" is A and not all that is selected."""
+    letters = {mention.letters for mention in mentions if mention.kind == Kind.LETTER}
+    return Features(source="selection", letters=letters.pop()) if len(letters) == 1 and is_singular(mentions) else None
+
+
+def with_likely_subject(query: Query, mentions: list[Mention], selected: int, previous: Query | None) -> Query:
+    """For a question with no subject: the selection if it offers a choice, or the last search, or else the layer."""
+    subject = query.subject
+    options: dict[str, Features] = {}
+    is_total = getattr(query.output, "statistic", None) == "total"
+    if SELECTION not in subject.walk() and selected - len(letters_in(subject)) >= (1 if is_total else 2):
+        options["The selected parcels"] = subject.model_copy(update={"source": "selection"})
+    names_parcels = any(stem(mention.text) in PARCEL_NOUNS for mention in mentions)
+    if previous and _is_search(previous) and not names_parcels:
+        found = Features(source="result", of=previous.subject)
+        options["The last answer's parcels"] = found.model_copy(update={"where": subject.where, "rank": subject.rank})
+    queries = {label: query.model_copy(update={"subject": option}) for label, option in options.items()}
+    if len(queries) > 1:
+        choices = (Choice(label=label, query=option) for label, option in queries.items())
+        raise UnclearError("Is that about the selected parcels, or those of the last answer?", *choices)
+    return next(iter(queries.values()), query)
+
+
+def _is_search(query: Query) -> bool:
+    subject = query.subject
+    several = subject.rank.limit != 1 if subject.rank else bool(subject.where)
+    return isinstance(query.output, Listing | Count) and subject.source != "selection" and several

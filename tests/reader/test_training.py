@@ -1,0 +1,130 @@
+"""The generator and the training command, on a tiny random base."""
+
+import json
+from itertools import islice
+from random import Random
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+from typer.testing import CliRunner
+
+from geovec.errors import GeoVecError
+from geovec.query.reader import Reader
+from geovec.query.reader.base import BASE_FOLDER_VARIABLE, BaseEncoder
+from geovec.query.reader.grammar import SYMBOLS, slots_of
+from geovec.query.reader.mention import placeholder_form
+from geovec_train.reader import training
+from geovec_train.reader.catalogues import Town
+from geovec_train.reader.cli import app
+from geovec_train.reader.corrections import read_corrections
+from geovec_train.reader.examples import generate
+from geovec_train.reader.held_out import HeldOut
+
+
+@pytest.fixture
+def train(tiny_base, monkeypatch):
+    monkeypatch.setenv(BASE_FOLDER_VARIABLE, str(tiny_base))
+    monkeypatch.setattr(training, "POOL", 60)
+    monkeypatch.setattr(training, "PIECES_PER_CHUNK", 100)
+
+    def train(out, *options):
+        CliRunner().invoke(app, ["--out", str(out), *map(str, options)], catch_exceptions=False)
+        return load_file(out / "reader.safetensors"), json.loads((out / "reader.json").read_text())
+
+    return train
+
+
+def write_lines(path, *objects):
+    path.write_text("".join(json.dumps(each) + "\n" for each in objects))
+    return path
+
+
+def test_the_base_layers_compute_what_bert_does(tiny_base):
+    pieces = torch.tensor([[2, 9, 40, 7], [2, 11, 0, 0]])
+    encoder = BaseEncoder(load_file(tiny_base / "model.safetensors"), layers=4, rank=2, kinds=3)
+    ours = encoder(pieces, torch.zeros_like(pieces), pieces != 0)
+    theirs = transformers.BertModel.from_pretrained(tiny_base)(pieces, attention_mask=pieces != 0).last_hidden_state
+    torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
+
+
+def test_every_wording_gives_a_whole_program(templates):
+    random, symbols = Random(0), set()
+    town = Town(random, ["gravel"])
+    for _ in range(8000):
+        town.new_question()
+        steps = [step if isinstance(step, str) else 0 for step in templates.expand("question", random, town.fill)[1]]
+        assert slots_of(steps)
+        symbols.update(steps)
+    assert len(set(SYMBOLS) - symbols) <= 3
+
+
+def test_held_out_wordings_are_dropped_whatever_their_names_and_numbers(templates, speller, tmp_path):
+    def forms(*files):
+        examples = generate(templates, speller, ["gravel"], 0, HeldOut(files, speller))
+        return [(example.text, placeholder_form(example.mentions)) for example in islice(examples, 100)]
+
+    text, form = next(
+        pair for pair in forms() if pair[1].count("[") == pair[1].count("[letter]") > 0 and " B " in pair[0]
+    )
+    held = write_lines(tmp_path / "held.jsonl", {"question": text.replace(" B ", " C ")})
+    assert form not in dict(forms(held)).values()
+
+
+def test_a_seed_fixes_the_weights(train, tmp_path):
+    first, again, other = (train(tmp_path / name, "--steps", 2, "--seed", seed)[0] for name, seed in ("a1", "b1", "c2"))
+    assert all(torch.equal(first[name], again[name]) for name in first)
+    assert not torch.equal(first["pointer.weight"], other["pointer.weight"])
+
+
+def test_an_unfinished_run_is_resumed_and_a_finished_one_is_kept(train, tmp_path):
+    _, description = train(tmp_path, "--steps", 2)
+    with pytest.raises(GeoVecError, match="finished reader"):
+        train(tmp_path, "--steps", 2)
+    description["runs"][-1]["steps"] = 3
+    (tmp_path / "reader.json").write_text(json.dumps(description))
+    (run,) = train(tmp_path, "--steps", 3)[1]["runs"]
+    assert run["steps_done"] == 3
+    assert 0 < run["questions_done"] - description["runs"][-1]["questions_done"] < run["questions_done"] * 0.6
+
+
+def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch):
+    _, description = train(tmp_path, "--steps", 1)
+    (tmp_path / "reader.json").write_text(json.dumps(description | {"format_version": 99}))
+    with pytest.raises(GeoVecError, match="another version"):
+        Reader.load(tmp_path)
+    with pytest.raises(GeoVecError, match="Cannot read a question reader"):
+        Reader.load(tmp_path / "nowhere")
+    monkeypatch.setenv(BASE_FOLDER_VARIABLE, str(tmp_path))
+    with pytest.raises(GeoVecError, match=r"lacks model\.safetensors"):
+        Reader.load()
+
+
+def test_an_office_teaches_its_own_wording(reader, town, tmp_path, monkeypatch):
+    monkeypatch.setattr(training, "POOL", 60)
+    monkeypatch.setattr(training, "PIECES_PER_CHUNK", 60)
+    monkeypatch.setattr(training, "WARM_UP_STEPS", 1)
+    plain = "Which parcels are within {} of {}?"
+    taught = {"question": "Run a halo on B at 300 ft", "means": plain.format("300 ft", "B")}
+    asked, meant = "run a halo on C at 90 m", reader.read(plain.format("90 m", "C"), town)
+    assert reader.read(asked, town) != meant
+    options = ["--examples", str(write_lines(tmp_path / "ours.jsonl", taught)), "--steps", "20"]
+    CliRunner().invoke(app, ["--out", str(tmp_path / "ours"), *options], catch_exceptions=False)
+    ours = Reader.load(tmp_path / "ours")
+    assert ours.read(asked, town) == meant
+    assert ours.read("How big is B?", town) == reader.read("How big is B?", town)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ({"question": "halo B"}, 'no "means"'),
+        ({"question": "halo B", "means": "Which parcels are near B?"}, "cannot read"),
+        ({"question": "halo B", "means": "Which parcels are within 90 m of B?"}, 'must name "90 m"'),
+        ({"means": "How big is B?"}, "one .* object a line"),
+    ],
+)
+def test_a_correction_that_cannot_teach_says_why(reader, tmp_path, line, said):
+    with pytest.raises(GeoVecError, match=said):
+        read_corrections(write_lines(tmp_path / "ours.jsonl", line), reader)
