@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFeedback, QgsRectangle, QgsVectorLayer
+from qgis.core import QgsCoordinateTransform, QgsFeature, QgsFeedback, QgsRectangle, QgsVectorLayer
 
 from .backend.client import Client
 from .canvas.selection import LETTERS, FeatureRef, by_layer
@@ -81,7 +81,8 @@ class Inquiry:
             "layers": [await self._export(client, need, counts[need["layer"]]) for need in reading["needs"]],
             "parcels": self.parcels.name,
             "selection": [(self.layers[layer].name, feature) for layer, feature in question.selection],
-            "point": question.point,
+            "point": self._point_among_parcels(),
+            "in_parcel_crs": True,
             "tolerance": self._state.tolerance,
             "mark_ids": True,
         }
@@ -114,6 +115,12 @@ class Inquiry:
 
     def id_field(self, layer: str) -> str:
         return self._id_fields[layer]
+
+    def _point_among_parcels(self) -> list[float] | None:
+        if self.question.point is None:
+            return None
+        point = QgsCoordinateTransform(WGS84, self.parcels.crs, self._context).transform(*self.question.point)
+        return [point.x(), point.y()]
 
     def _with_names(self, answer: dict[str, Any]) -> dict[str, Any]:
         """The backend marks each feature id in its sentences. The names that the user knows are put in here."""

@@ -6,16 +6,20 @@ from pathlib import Path
 
 from qgis.core import (
     Qgis,
+    QgsDatumTransform,
     QgsFillSymbol,
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsPalLayerSettings,
     QgsProject,
+    QgsReferencedRectangle,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
 )
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QColor
+
+from .export.extent import WGS84
 
 SAMPLE = Path(__file__).with_name("sample.gpkg")
 SYMBOLS = {
@@ -41,7 +45,14 @@ HIDDEN = {"zoning"}
 
 def add_sample(project: QgsProject, canvas: QgsMapCanvas, path: Path = SAMPLE) -> dict[str, QgsVectorLayer]:
     layers = {name: QgsVectorLayer(f"{path}|layername={name}", name, "ogr") for name in STYLES}
-    project.setCrs(layers["parcels"].crs())
+    crs = layers["parcels"].crs()
+    project.setCrs(crs)
+    project.viewSettings().setPresetFullExtent(QgsReferencedRectangle(layers["parcels"].extent(), crs))
+    # With no shift between datums chosen, QGIS greets the sample with a warning that its favourite needs a download.
+    context = project.transformContext()
+    shift = next(operation for operation in QgsDatumTransform.operations(crs, WGS84) if operation.isAvailable)
+    context.addCoordinateOperation(crs, WGS84, shift.proj)
+    project.setTransformContext(context)
     for name, layer in layers.items():
         layer.setReadOnly(True)
         layer.renderer().setSymbol(SYMBOLS[layer.geometryType()].createSimple(STYLES[name]))

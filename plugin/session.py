@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from qgis.core import QgsCoordinateTransform, QgsGeometry, QgsProject
+from qgis.core import QgsGeometry, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .backend.client import Client
 from .backend.connection import Connection
+from .canvas.evidence import evidence_shape
 from .canvas.selection import FeatureRef
 from .canvas.subject import Subject
-from .export.extent import WGS84
 from .export.render import render_scene
 from .flow import Flow, Latest, in_background
 from .inquiry import Inquiry, Question
@@ -149,7 +149,9 @@ class Session(QObject):
 
     async def _ask_model(self, asked: Current, scene: dict[str, Any], client: Client) -> None:
         try:
-            asked.picture = await render_scene(self.project, scene, self.state.withheld_layers, client.address.local)
+            asked.picture = await render_scene(
+                self.project, scene, asked.inquiry.parcels.crs, self.state.withheld_layers, client.address.local
+            )
             asked.record.answer = _summary(await asked.inquiry.ask_model(client, asked.picture))
         except Exception as error:  # The measured answer stands, whatever became of the model's.
             asked.record.answer["notes"].append(tr("No answer from the model. {cause}").format(cause=explain(error)))
@@ -163,8 +165,7 @@ class Session(QObject):
     async def _tabulate(self, current: Current) -> None:
         builder = TableBuilder(current.inquiry, self.project, self.state.columns.get(current.record.parcels, []))
         table = await in_background(builder.build, current.answer)
-        to_degrees = QgsCoordinateTransform(table.crs, WGS84, self.project)
-        self.subject.overlay.show_answer(*await in_background(_drawing, current, table, to_degrees))
+        self.subject.overlay.show_answer(*await in_background(_drawing, current, table), table.crs)
         current.table = table
         self.table_changed.emit()
 
@@ -181,17 +182,7 @@ def _summary(answer: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _drawing(
-    current: Current, table: Table, to_degrees: QgsCoordinateTransform
-) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
+def _drawing(current: Current, table: Table) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
     refs = map(current.inquiry.feature, current.answer["features"][:MAX_HIGHLIGHTED])
-    features = [QgsGeometry(table.geometries[ref]) for ref in refs if ref in table.geometries]
-    for geometry in features:
-        geometry.transform(to_degrees)
-    return features, list(map(_evidence, current.answer["evidence"][:MAX_HIGHLIGHTED]))
-
-
-def _evidence(item: dict[str, str]) -> QgsGeometry:
-    """A radius is drawn as its outline, which leaves the colours inside it alone."""
-    shape = QgsGeometry.fromWkt(item["wkt"])
-    return QgsGeometry(shape.constGet().boundary()) if item["kind"] == "radius" else shape
+    features = [table.geometries[ref] for ref in refs if ref in table.geometries]
+    return features, list(map(evidence_shape, current.answer["evidence"][:MAX_HIGHLIGHTED]))

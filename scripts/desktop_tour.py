@@ -34,7 +34,7 @@ def until(condition, seconds=300):
 
 
 def photograph(name, widget=None):
-    iface.messageBar().clearWidgets()
+    assert not iface.messageBar().items(), [item.text() for item in iface.messageBar().items()]
     for _ in range(8):
         yield
     yield from until(lambda: not iface.mapCanvas().isDrawing())
@@ -77,6 +77,7 @@ def set_up():
     iface.mainWindow().setGeometry(QApplication.primaryScreen().geometry())
     iface.mainWindow().findChild(QDockWidget, "Browser").hide()
     pyplugin_installer.instance().installFromZipFile(os.environ["GEOVEC_ZIP"])
+    iface.messageBar().clearWidgets()
     dock = plugins["geovec_qgis"].dock
     yield from photograph("setup", dock)
     if dock.setup.isVisible():

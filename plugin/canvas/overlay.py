@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsGeometry, QgsPointXY
+from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsCsException, QgsGeometry, QgsPointXY
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsRubberBand
 from qgis.PyQt.QtCore import QObject, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
@@ -55,7 +55,7 @@ class Badge(QgsMapCanvasItem):
 
 
 class Overlay(QObject):
-    """Everything it is given is in WGS 84."""
+    """The letters and the point are given in WGS 84."""
 
     def __init__(self, canvas: QgsMapCanvas, parent: QObject) -> None:
         super().__init__(parent)
@@ -65,6 +65,7 @@ class Overlay(QObject):
         self._letters: list[tuple[str, QgsPointXY]] = []
         self._point: QgsPointXY | None = None
         self._answer: tuple[list[QgsGeometry], list[QgsGeometry]] = ([], [])
+        self._answer_crs = WGS84
         self._visible = False
         canvas.destinationCrsChanged.connect(self._redraw)
 
@@ -80,8 +81,10 @@ class Overlay(QObject):
         self._point = place
         self._redraw_badges()
 
-    def show_answer(self, features: list[QgsGeometry], evidence: list[QgsGeometry]) -> None:
-        self._answer = features, evidence
+    def show_answer(
+        self, features: list[QgsGeometry], evidence: list[QgsGeometry], crs: QgsCoordinateReferenceSystem = WGS84
+    ) -> None:
+        self._answer, self._answer_crs = (features, evidence), crs
         self._redraw()
 
     def _redraw_badges(self) -> None:
@@ -107,7 +110,9 @@ class Overlay(QObject):
             band.setFillColor(QColor(colour.red(), colour.green(), colour.blue(), 70))
             band.setWidth(2)
             band.setIconSize(14)
-            band.setToGeometry(QgsGeometry.collectGeometry([g for g in geometries if g.type() == kind]), WGS84)
+            band.setToGeometry(
+                QgsGeometry.collectGeometry([g for g in geometries if g.type() == kind]), self._answer_crs
+            )
             bands.append(band)
         return bands
 

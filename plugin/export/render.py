@@ -8,6 +8,7 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsExpressionContext,
     QgsExpressionContextUtils,
     QgsMapRendererParallelJob,
@@ -22,7 +23,13 @@ from ..flow import signalled
 _unfinished: set[QgsMapRendererParallelJob] = set()
 
 
-async def render_scene(project: QgsProject, scene: dict[str, Any], withheld: Collection[str], labels: bool) -> bytes:
+async def render_scene(
+    project: QgsProject,
+    scene: dict[str, Any],
+    parcel_crs: QgsCoordinateReferenceSystem,
+    withheld: Collection[str],
+    labels: bool,
+) -> bytes:
     """A north-up PNG of the visible layers, whatever the canvas's own extent and rotation."""
     tree = project.layerTreeRoot()
     visible = set(tree.checkedLayers())
@@ -33,7 +40,10 @@ async def render_scene(project: QgsProject, scene: dict[str, Any], withheld: Col
     settings.setEllipsoid(project.ellipsoid())
     settings.setOutputSize(QSize(scene["size"], scene["size"]))
     settings.setOutputDpi(96)
-    settings.setExtent(QgsRectangle(*scene["bounds"]))
+    # Placed from the parcels' side, the picture fits the model's geometry even if QGIS shifts datums differently.
+    centre = QgsCoordinateTransform(parcel_crs, settings.destinationCrs(), project).transform(*scene["centre"])
+    side = QgsRectangle(*scene["bounds"]).width()
+    settings.setExtent(QgsRectangle.fromCenterAndSize(centre, side, side))
     settings.setBackgroundColor(project.backgroundColor())
     settings.setFlag(Qgis.MapSettingsFlag.DrawSelection, False)
     settings.setFlag(Qgis.MapSettingsFlag.DrawLabeling, labels)

@@ -104,6 +104,16 @@ def test_the_answer_and_its_evidence_are_drawn(dock, project, street, select, as
     assert radius.boundingBox().width() == pytest.approx(10 + 2 * 29, abs=0.5)
 
 
+def test_a_direction_is_drawn_as_an_arrow(dock, street, select, ask, queries):
+    select(dock, street, 1, 5)
+    direction = {"kind": "direction", "to": queries.letters("A")}
+    answer = ask(dock, {"subject": queries.letters("B"), "output": {"kind": "values", "measures": [direction]}})
+    assert answer["value"] == "east"
+    _, (left, tip, right) = dock.session.subject.overlay.bands[-1].asGeometry().asMultiPolyline()
+    assert tip.distance(centre(street, 5)) < 0.01
+    assert max(left.x(), right.x()) < tip.x()
+
+
 def test_a_threshold_is_changed_in_place(dock, street, select, ask, queries):
     select(dock, street, 3)
     ask(dock, queries.within(5))

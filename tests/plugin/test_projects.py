@@ -5,8 +5,10 @@ import sqlite3
 
 import pytest
 from plugin.canvas.selection import FeatureRef
+from plugin.export.extent import WGS84
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsGeometry,
     QgsJsonExporter,
@@ -127,6 +129,17 @@ def test_geojson_with_a_byte_order_mark(dock, project, street, select, ask, quer
     project.removeMapLayer(street)
     select(dock, project.addMapLayer(QgsVectorLayer(str(path), "lots")), 4)
     assert ask(dock, queries.area())["value"] == pytest.approx(800, rel=1e-3)
+
+
+def test_the_projects_own_datum_shift_moves_neither_point_nor_evidence(dock, project, street, ask, queries):
+    shifted = "+proj=pipeline +step +inv +proj=utm +zone=32 +ellps=WGS84 +step +proj=geogoffset +dlon=3"
+    context = project.transformContext()
+    context.addCoordinateOperation(street.crs(), WGS84, f"{shifted} +step +proj=unitconvert +xy_in=rad +xy_out=deg")
+    project.setTransformContext(context)
+    spot = street.getGeometry(3).centroid().asPoint()  # The shift, of 65 m, would take it out of its lot.
+    dock.subject.point_tool.clicked.emit(QgsCoordinateTransform(street.crs(), WGS84, project).transform(spot))
+    assert ask(dock, queries.where(queries.near({"source": "point"}, 2)))["features"] == [3]
+    assert dock.session.subject.overlay.bands[-1].asGeometry().boundingBox().center().distance(spot) < 0.1
 
 
 def test_a_context_layer_without_a_crs_matters_only_when_it_is_used(dock, street, add_layer, ask, queries):

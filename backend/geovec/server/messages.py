@@ -78,22 +78,31 @@ class ReadReply(Message):
 
 
 class AnswerRequest(Message):
-    """With `mark_ids`, sentences write a feature's id as ⟦id⟧, for the client to put in a name that it keeps."""
+    """With `mark_ids`, sentences write a feature's id as ⟦id⟧, for the client to put in a name that it keeps.
+
+    The point and the evidence are in WGS 84, or with `in_parcel_crs` in the parcel layer's CRS. That suits a client
+    whose own shift between datums may differ from the server's by metres.
+    """
 
     query: Query
     layers: list[LayerUpload] = Field(max_length=MAX_LAYERS)
     parcels: str
     selection: list[tuple[str, FeatureId]] = []
-    point: tuple[Annotated[float, Field(ge=-360, le=360)], Annotated[float, Field(ge=-90, le=90)]] | None = None
+    point: tuple[float, float] | None = None
     tolerance: float = TOLERANCE
     mark_ids: bool = False
+    in_parcel_crs: bool = False
 
 
 class SceneWindow(Message):
-    """Where to render: `bounds` in `crs`, north-up, `size` pixels square. `parcels` is the model's geometry, as WKT."""
+    """Where to render: `bounds` in `crs`, north-up, `size` pixels square. `parcels` is the model's geometry, as WKT.
+
+    `centre` is the middle of the window in the parcel layer's CRS.
+    """
 
     crs: str
     bounds: tuple[float, float, float, float]
+    centre: tuple[float, float]
     size: int
     world_to_image: tuple[float, float, float, float, float, float]
     parcels: list[str]

@@ -1,13 +1,16 @@
 """The API: read a question, upload what it needs, measure it, then ask the model as a job."""
 
 from dataclasses import dataclass
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated
 
+import shapely
 from fastapi import APIRouter, Body, Depends, Request
 
 from geovec import answer
 from geovec.answer import Answer, Workspace
+from geovec.geometry.frame import to_degrees
 from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.query.askback import AskBack
 from geovec.query.schema import Query
@@ -41,8 +44,12 @@ class Desk:
 
     def workspace(self, request: AnswerRequest) -> Workspace:
         layers = [self.uploads.layer(upload) for upload in request.layers]
+        point = request.point
+        parcels = next((layer for layer in layers if layer.name == request.parcels), None)
+        if point and parcels is not None and request.in_parcel_crs:
+            point = to_degrees(parcels.crs).transform(*point)
         return Workspace(
-            layers, request.parcels, request.selection, request.point, request.tolerance, mark_ids=request.mark_ids
+            layers, request.parcels, request.selection, point, request.tolerance, mark_ids=request.mark_ids
         )
 
 
@@ -94,13 +101,13 @@ def upload(
 def measure(request: AnswerRequest, desk: OwnDesk) -> AnswerReply:
     """Measure a query. If the model can answer it too, the reply names the window to render for it."""
     workspace = desk.workspace(request)
-    measured = answer.measure(request.query, workspace)
+    measured = _measured(request, workspace)
     if measured.status != "answered":
         return AnswerReply(answer=measured)
     scene = answer.model_scene(request.query, workspace)
     if scene is None:
         return AnswerReply(answer=answer.measured_only(measured))
-    return AnswerReply(answer=measured, scene=_window(scene))
+    return AnswerReply(answer=measured, scene=_window(scene, workspace))
 
 
 @router.post("/jobs")
@@ -110,7 +117,7 @@ def start_job(request: JobRequest, desk: OwnDesk) -> Job:
     image = desk.uploads.image(request.image) if request.image else None
 
     def work() -> Answer:
-        measured = answer.measure(request.query, workspace)
+        measured = _measured(request, workspace)
         return answer.with_model(measured, workspace, request.question, desk.models.answerer, image)
 
     return Job(id=desk.jobs.submit(work), state="queued")
@@ -132,10 +139,23 @@ def cancel_job(job_id: str, desk: OwnDesk) -> Job:
     return Job(id=job_id, state="cancelled")
 
 
-def _window(scene: Scene) -> SceneWindow:
+def _measured(request: AnswerRequest, workspace: Workspace) -> Answer:
+    measured = answer.measure(request.query, workspace)
+    if not request.in_parcel_crs:
+        return measured
+    inverse = partial(to_degrees(workspace.parcels.crs).transform, direction="INVERSE")
+    shapes = shapely.transform(shapely.from_wkt([item.wkt for item in measured.evidence]), inverse, interleaved=False)
+    evidence = [
+        item.model_copy(update={"wkt": shape.wkt}) for item, shape in zip(measured.evidence, shapes, strict=True)
+    ]
+    return measured.model_copy(update={"evidence": evidence})
+
+
+def _window(scene: Scene, workspace: Workspace) -> SceneWindow:
     return SceneWindow(
         crs=scene.frame.crs.to_wkt(),
         bounds=scene.window.bounds,
+        centre=scene.frame.unproject(shapely.Point(scene.window.centre), workspace.parcels.crs)[0].coords[0],
         size=IMAGE_SIZE,
         world_to_image=scene.window.world_to_image,
         parcels=[parcel.wkt for parcel in scene.parcels],
