@@ -49,7 +49,7 @@ def answer_scenes(
     The first `controlled` scenes are asked again under each control; `controlled_full` is the whole model on those.
     """
     model.eval()
-    outcomes = defaultdict(list)
+    outcomes: dict[str, list[Outcome]] = defaultdict(list)
     for number in track(range(len(scenes)), f"Asking about {split} scenes", console=CONSOLE):
         example, inputs, point = scenes[number]
         rng = np.random.default_rng(number)

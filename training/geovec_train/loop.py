@@ -59,7 +59,8 @@ class Trainer:
         schedule, accelerator = stage.schedule, self.accelerator
         groups = [{"params": list(stage.trained)}, {"params": list(stage.slow)}]
         stage.model.requires_grad_(False)
-        parameters = [parameter.requires_grad_() for group in groups for parameter in group["params"]]
+        parameters = [parameter for group in groups for parameter in group["params"]]
+        nn.ParameterList(parameters).requires_grad_()
         optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         path = self.folder / f"{stage.name}.safetensors"
         first = _restore(path, parameters, optimizer) if path.exists() else 0
@@ -113,11 +114,14 @@ class _Objective(nn.Module):
 
 class _Log:
     def __init__(self, stage: Stage, first_step: int, folder: Path) -> None:
-        self.stage, self.first_step, self.started = stage, first_step, time.monotonic()
+        self.stage, self.first_step, self.first_ended = stage, first_step, 0.0
         self.writer = SummaryWriter(folder / stage.name)
         self.recent: dict[str, list[float]] = defaultdict(list)
 
     def record(self, step: int, batch: Iterable[Mapping[str, Tensor]]) -> None:
+        # The first step also fills a stage's caches, so the pace is measured from its end.
+        if step == self.first_step:
+            self.first_ended = time.monotonic()
         for losses in batch:
             for name, loss in losses.items():
                 self.recent[name].append(loss.item())
@@ -127,9 +131,10 @@ class _Log:
 
     def report(self, done: int) -> None:
         steps = self.stage.schedule.steps
-        minutes_left = (time.monotonic() - self.started) / (done - self.first_step) * (steps - done) / 60
+        timed = done - self.first_step - 1
+        left = f", {(time.monotonic() - self.first_ended) / timed * (steps - done) / 60:.0f} min left" if timed else ""
         means = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in self.recent.items())
-        CONSOLE.print(f"{self.stage.name} {done}/{steps}, {minutes_left:.0f} min left: {means}")
+        CONSOLE.print(f"{self.stage.name} {done}/{steps}{left}: {means}")
         self.recent.clear()
         self.writer.flush()
 

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from geovec.geometry.outlines import outline
 from geovec.geometry.scene import Scene
 from geovec.query import exact
 
@@ -44,5 +45,5 @@ def label_scene(scene: Scene, points: np.ndarray) -> Labels:
         gap=gap,
         nesting=nesting,
         covered=np.array([[exact.covers_point(parcel, probe) for parcel in parcels] for probe in probes]),
-        reach=exact.gap(probes[:, None], exact.outline(parcels)),
+        reach=exact.gap(probes[:, None], outline(parcels)),
     )

@@ -39,7 +39,7 @@ def language_loss(logits: Tensor, targets: Sequence[int]) -> Tensor:
 
 def _balanced_cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
     errors = F.binary_cross_entropy_with_logits(logits, truth.float(), reduction="none")
-    return sum((errors * side).sum() / side.sum().clamp(min=1) for side in (truth, ~truth)) / 2
+    return torch.stack([(errors * side).sum() / side.sum().clamp(min=1) for side in (truth, ~truth)]).mean()
 
 
 def _offered(cases: Sequence[Case], like: Tensor) -> Tensor:
