@@ -98,6 +98,7 @@ def test_names_in_the_askers_words(find, written, layer, field, values):
         ("zoned GB-3", "[layer] gb [number]"),
         ("Garden Road", "garden [layer]"),
         ("land use isn't vacant", "is not [value]"),
+        ("which lots are vacant", "which parcels are [value]"),
         ("whats the permiter", "what is the perimeter"),
     ],
 )

@@ -82,6 +82,9 @@ class Joiner:
     def _links(self, joined: list[Mention], at: int, between: list[str]) -> bool:
         if joined[-1].kind == Kind.NUMBER and joined[at].kind == Kind.NUMBER_FIELD:
             return False
+        # In "which parcels are vacant" the layer is the subject. Only a zoning layer is spoken of as a field.
+        if joined[at].kind not in FIELDS and joined[at].text.lower() not in ("zoning", "zoned", "zone"):
+            return False
         if between == ["of"]:
             return at > 0 and joined[at - 1].text in ("a", "with")
         return LINKS.issuperset(between) or (between == ["for"] and joined[at].text.lower() == "zoned")
