@@ -31,6 +31,7 @@ def part_of(name):
     [
         ("stage_1", SPATIAL | {"projector", "lora"}),
         ("rehearsal", SPATIAL | {"fusion"}),
+        ("rewording", SPATIAL | {"fusion"}),
         ("stage_2", SPATIAL | {"projector", "lora", "fusion"}),
     ],
 )
@@ -38,8 +39,12 @@ def test_each_stage_changes_its_own_parts_and_nothing_else(tmp_path, dataset_fol
     recipe = tiny_recipe()
     model = GeoVecVLM(recipe.model, load_backbone(recipe.model, torch.float32))
     scenes = PicturedScenes(Dataset(dataset_folder, "train"), 4, model, True, tmp_path / "vision")
-    stages = [paper_stage(1, model, scenes, recipe.fit), Rehearsal(model, scenes, recipe.fit).stage()]
-    stages.append(paper_stage(2, model, scenes, recipe.fit))
+    rehearsal = Rehearsal(model, scenes, recipe.fit)
+    stages = [
+        *(paper_stage(n, model, scenes, recipe.fit) for n in (1, 2)),
+        rehearsal.stage(),
+        rehearsal.rewording_stage(),
+    ]
     before = {key: tensor.clone() for key, tensor in model.state_dict().items()}
     Trainer(tmp_path, 0).run(next(stage for stage in stages if stage.name == name))
     changed = {part_of(key) for key, tensor in model.state_dict().items() if not torch.equal(tensor, before[key])}

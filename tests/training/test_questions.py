@@ -70,8 +70,8 @@ def test_wordings_name_their_parcels_and_keep_to_one_split(kind, selected):
     offered = tuple(index for index in range(15) if index not in roles) if FAMILY_OF[kind] in CHOOSING else ()
     case, rng = Case(kind, roles, offered, 0, "yes"), np.random.default_rng(0)
     seen = {}
-    for split in ("train", "validation", "test"):
-        for text in (word_case(case, selected, split, rng).upper() for _ in range(60)):
+    for forms, split in (("train", "train"), ("reordered", "train"), ("validation", "validation"), ("test", "test")):
+        for text in (word_case(case, selected, forms, rng).upper() for _ in range(60)):
             named = roles if selected == 15 else roles + offered
             assert {chr(65 + parcel) for parcel in named} <= set(re.findall(r"\b[A-P]\b", text))
             assert not set("<>{}|") & set(text)

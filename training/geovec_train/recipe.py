@@ -49,6 +49,8 @@ class FitRecipe(Settings):
     stage_1: Schedule
     rehearsal: Schedule
     stage_2: Schedule
+    reworded_scenes: PositiveInt
+    rewording: Schedule
 
 
 class Recipe(Settings):

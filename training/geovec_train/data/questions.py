@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from geovec.model.inputs import Question, window_point
-from geovec_train.data.dataset import Example, Split
+from geovec_train.data.dataset import Example
 from geovec_train.data.hard_cases import is_hard
 from geovec_train.data.tasks import FAMILIES, Case, draw_candidate_count, draw_case
-from geovec_train.data.wording import word_case
+from geovec_train.data.wording import Forms, word_case
 
 POINT_FAMILIES = {"point_topology", "distance"}
 TRIES = 40
@@ -22,7 +22,7 @@ class Asked:
 
 
 def draw_question(
-    example: Example, family: str, split: Split, rng: Generator, point: int | None = None, hard: bool = False
+    example: Example, family: str, forms: Forms, rng: Generator, point: int | None = None, hard: bool = False
 ) -> Asked | None:
     """None where the scene has no such case. `point` fixes the point, for recipes that draw it into the picture."""
     selected, kinds = example.scene.selected, FAMILIES[family]
@@ -35,14 +35,19 @@ def draw_question(
             # A clicked point stays on the map, so it comes with many questions that have no use for it.
             has_point = family in POINT_FAMILIES or point is not None or rng.random() < 0.5
             place = window_point(example.scene, tuple(example.points[case.point])) if has_point else None
-            return Asked(case, Question(word_case(case, selected, split, rng), place))
+            return Asked(case, Question(word_case(case, selected, forms, rng), place))
     return None
 
 
 def draw_questions(
-    example: Example, families: Sequence[str], count: int, rng: Generator, point: int | None = None
+    example: Example,
+    families: Sequence[str],
+    count: int,
+    rng: Generator,
+    point: int | None = None,
+    forms: Forms = "train",
 ) -> list[Asked]:
     """Training questions. A scene with few parcels gives fewer."""
     turns = rng.permutation(count) + rng.integers(len(families))
-    drawn = (draw_question(example, families[turn % len(families)], "train", rng, point) for turn in turns)
+    drawn = (draw_question(example, families[turn % len(families)], forms, rng, point) for turn in turns)
     return [asked for asked in drawn if asked]

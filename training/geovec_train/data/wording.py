@@ -3,12 +3,14 @@
 import re
 import tomllib
 from pathlib import Path
+from typing import Literal
 
 from numpy.random import Generator
 
 from geovec.model.prompt import LETTERS
-from geovec_train.data.dataset import Split
 from geovec_train.data.tasks import CHOOSING, Case
+
+Forms = Literal["train", "reordered", "validation", "test"]
 
 FORMS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))
 NOUNS = ("parcel", "parcel", "lot", "plot", "block", "site", "polygon", "property")
@@ -17,7 +19,7 @@ INNERMOST_CHOICE = re.compile(r"\{([^{}]*)\}")
 SLOT = re.compile(r"<(\w+)>")
 
 
-def word_case(case: Case, selected: int, split: Split, rng: Generator) -> str:
+def word_case(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
     noun = NOUNS[rng.integers(len(NOUNS))]
     titled, lower_case = rng.random() < 0.35, rng.random() < 0.1
 
@@ -36,7 +38,7 @@ def word_case(case: Case, selected: int, split: Split, rng: Generator) -> str:
     if selected == 1 and rng.random() < 0.7:
         slots["1"] = _expand("{this <noun>|the selected <noun>|it|my <noun>|this one|the <noun>}", rng)
     text = SLOT.sub(
-        lambda slot: slots[slot[1]], SLOT.sub(lambda slot: slots[slot[1]], _fitting_form(case, selected, split, rng))
+        lambda slot: slots[slot[1]], SLOT.sub(lambda slot: slots[slot[1]], _fitting_form(case, selected, forms, rng))
     )
 
     if rng.random() < 0.8:
@@ -48,12 +50,13 @@ def word_case(case: Case, selected: int, split: Split, rng: Generator) -> str:
     return text.lower() if lower_case else text[0].upper() + text[1:] if rng.random() < 0.85 else text
 
 
-def _fitting_form(case: Case, selected: int, split: Split, rng: Generator) -> str:
+def _fitting_form(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
     """A form that names the candidates where they are only some of the selection, and seldom where they are many."""
     everything = len(case.candidates) + len(case.roles) == selected
-    forms = FORMS[case.kind][split]
+    of_kind = FORMS[case.kind]
+    choices = of_kind["train"] + 2 * of_kind.get("reordered", []) if forms == "reordered" else of_kind[forms]
     while True:
-        form = _expand(forms[rng.integers(len(forms))], rng)
+        form = _expand(choices[rng.integers(len(choices))], rng)
         names_them = "<choices>" in form or "<group>" in form
         worth_naming = len(case.candidates) <= LONGEST_LIST or rng.random() < 0.05
         if case.family not in CHOOSING or (worth_naming if names_them else everything):

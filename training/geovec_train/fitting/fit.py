@@ -34,8 +34,10 @@ def fit(data: Path, pretrained: Path, recipe: Recipe, folder: Path) -> None:
 
     scenes = pictured(training, recipe.fit.pictured_scenes, "train")
     trainer.run(paper_stage(1, model, scenes, recipe.fit))
-    trainer.run(Rehearsal(model, scenes, recipe.fit).stage())
+    rehearsal = Rehearsal(model, scenes, recipe.fit)
+    trainer.run(rehearsal.stage())
     trainer.run(paper_stage(2, model, scenes, recipe.fit))
+    trainer.run(rehearsal.rewording_stage())
     if not trainer.accelerator.is_main_process:
         return
 

@@ -6,7 +6,7 @@ answers, of other scenes. Only the answer's own tokens go through the last layer
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import torch
@@ -23,13 +23,15 @@ from geovec_train.data.labels import NESTINGS
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
 from geovec_train.data.tasks import FAMILIES, FAMILY_OF, Case, draw_case
+from geovec_train.data.wording import Forms
 from geovec_train.fitting.losses import language_loss, spatial_losses
 from geovec_train.loop import Losses, Stage
 from geovec_train.pretraining.readers import encode_example
-from geovec_train.recipe import FitRecipe
+from geovec_train.recipe import FitRecipe, Schedule
 from geovec_train.terminal import CONSOLE
 
 KINDS = list(FAMILY_OF)
+ORDER_SENSITIVE = ("direction",) * 4 + ("parcel_topology", "proximity")
 DONOR_SCENES = 2500
 NESTING_TRIES = 200
 # One question in this many also carries its answer, to teach the model to stop after it.
@@ -60,13 +62,30 @@ class Rehearsal:
         self.kind_head = nn.Linear(model.config.width, len(KINDS)).to(model.device)
 
     def stage(self) -> Stage:
-        model = self.model
-        trained = nn.ModuleList([model.objects, model.reasoner, model.decoders, model.fusion, self.kind_head])
-        whole = nn.ModuleList([model, self.kind_head])
-        return Stage("rehearsal", self.recipe.rehearsal, whole, self.losses, trained.parameters())
+        return self._stage("rehearsal", self.recipe.rehearsal, len(self.scenes), tuple(FAMILIES), "train")
 
-    def losses(self, rng: Generator) -> Losses:
-        model, script = self.model, self.scripts[rng.integers(len(self.scripts))]
+    def rewording_stage(self) -> Stage:
+        """Which letter has which role is what carries over worst to new wordings, so it gets more forms and turns."""
+        scenes = min(self.recipe.reworded_scenes, len(self.scenes))
+        return self._stage("rewording", self.recipe.rewording, scenes, (*FAMILIES, *ORDER_SENSITIVE), "reordered")
+
+    def _stage(self, name: str, schedule: Schedule, scenes: int, families: tuple[str, ...], forms: Forms) -> Stage:
+        model = self.model
+
+        @cache
+        def scripts() -> list[Script]:
+            model.eval()
+            numbers = track(range(scenes), "Reading the questions", console=CONSOLE)
+            return [script for number in numbers if (script := self._script(number, families, forms))]
+
+        def losses(rng: Generator) -> Losses:
+            return self._losses(scripts()[rng.integers(len(scripts()))], rng)
+
+        trained = nn.ModuleList([model.objects, model.reasoner, model.decoders, model.fusion, self.kind_head])
+        return Stage(name, schedule, nn.ModuleList([model, self.kind_head]), losses, trained.parameters())
+
+    def _losses(self, script: Script, rng: Generator) -> Losses:
+        model = self.model
         cases, readings = zip(*(self._recast(case, script.lettered, rng) for case in script.cases), strict=True)
         stacked = Readings(*(torch.stack([getattr(r, name) for r in readings]) for name in ("own", "pair", "point")))
 
@@ -84,12 +103,6 @@ class Rehearsal:
         }
 
     @cached_property
-    def scripts(self) -> list[Script]:
-        self.model.eval()
-        numbers = track(range(len(self.scenes)), "Reading the questions", console=CONSOLE)
-        return [script for number in numbers if (script := self._script(number))]
-
-    @cached_property
     def donors(self) -> list[Donor]:
         """Those with the most selected parcels first."""
         dataset = self.scenes.dataset
@@ -104,10 +117,10 @@ class Rehearsal:
         return np.array([donor.example.scene.selected for donor in self.donors])
 
     @torch.no_grad()
-    def _script(self, number: int) -> Script | None:
+    def _script(self, number: int, families: tuple[str, ...], forms: Forms) -> Script | None:
         example, inputs, _ = self.scenes[number]
         count = self.recipe.rehearsed_questions_per_scene
-        if not (asked := draw_questions(example, tuple(FAMILIES), count, np.random.default_rng(number))):
+        if not (asked := draw_questions(example, families, count, np.random.default_rng(number), forms=forms)):
             return None
         questions = [
             replace(each.question, answer=tuple(self._answer(each.case)[:1]) if row % STOP_EVERY == 0 else ())
