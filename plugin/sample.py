@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qgis.core import (
     Qgis,
-    QgsDatumTransform,
+    QgsCoordinateReferenceSystem,
     QgsFillSymbol,
     QgsLineSymbol,
     QgsMarkerSymbol,
@@ -19,7 +19,7 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QColor
 
-from .export.extent import WGS84
+from .export.extent import WGS84, with_shifts
 
 SAMPLE = Path(__file__).with_name("sample.gpkg")
 SYMBOLS = {
@@ -44,15 +44,12 @@ HIDDEN = {"zoning"}
 
 
 def add_sample(project: QgsProject, canvas: QgsMapCanvas, path: Path = SAMPLE) -> dict[str, QgsVectorLayer]:
-    layers = {name: QgsVectorLayer(f"{path}|layername={name}", name, "ogr") for name in STYLES}
-    crs = layers["parcels"].crs()
+    crs = QgsCoordinateReferenceSystem("EPSG:26986")
+    project.setTransformContext(with_shifts(project.transformContext(), [crs], WGS84))
     project.setCrs(crs)
+    options = QgsVectorLayer.LayerOptions(project.transformContext())
+    layers = {name: QgsVectorLayer(f"{path}|layername={name}", name, "ogr", options) for name in STYLES}
     project.viewSettings().setPresetFullExtent(QgsReferencedRectangle(layers["parcels"].extent(), crs))
-    # With no shift between datums chosen, QGIS greets the sample with a warning that its favourite needs a download.
-    context = project.transformContext()
-    shift = next(operation for operation in QgsDatumTransform.operations(crs, WGS84) if operation.isAvailable)
-    context.addCoordinateOperation(crs, WGS84, shift.proj)
-    project.setTransformContext(context)
     for name, layer in layers.items():
         layer.setReadOnly(True)
         layer.renderer().setSymbol(SYMBOLS[layer.geometryType()].createSimple(STYLES[name]))

@@ -6,11 +6,11 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QWidget
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLabel, QWidget
 
 from ..messages import tr
-from .widgets import button, row, text
+from .widgets import button, row
 
 Node = dict[str, Any]
 UNIT_LABELS = {"m2": "m²", "km2": "km²", "ft2": "sq ft", "yd2": "sq yd", "mi2": "sq mi", "percent": "%"}
@@ -53,10 +53,11 @@ class QueryEditor(QWidget):
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
+        negated = {id(node["condition"]) for node in _walk(self.query) if node.get("kind") == "not"}
         for node in _walk(self.query):
             for title, editors in self._rows(node):
-                label = text(title[:24])
-                label.setMinimumWidth(label.fontMetrics().horizontalAdvance(label.text()) + 4)
+                label = QLabel(f"{tr('not')} {title[:18]}" if id(node) in negated else title[:18])
+                label.setTextFormat(Qt.TextFormat.PlainText)
                 form.addRow(label, row(*editors))
         self.empty = not form.rowCount()
         self.apply = button(tr("Measure again"), on_click=lambda: self.applied.emit(self.query))
@@ -92,7 +93,7 @@ def _amount(node: Node, key: str = "value") -> QWidget:
     box = QDoubleSpinBox()
     box.setDecimals(0 if whole else 2)
     box.setRange(1 if whole else -1e12, 1e12)
-    box.setMinimumWidth(90)
+    box.setFixedWidth(box.fontMetrics().horizontalAdvance("10000.00 sq ft") + 24)
     box.setValue(node[key])
     if unit := node.get("unit"):
         box.setSuffix(f" {UNIT_LABELS.get(unit, unit)}")

@@ -60,8 +60,8 @@ class Card(QFrame):
             return None
         facts = {"said": model["text"], "confidence": model["confidence"]}
         if model["agrees"]:
-            return notice(tr("Model: {said} ({confidence:.0%} sure). It agrees.").format(**facts), "40, 170, 70")
-        return notice(tr("Model: {said} ({confidence:.0%} sure). It disagrees.").format(**facts))
+            return notice(tr("Model: {said} (confidence {confidence:.1%}). It agrees.").format(**facts), "40, 170, 70")
+        return notice(tr("Model: {said} (confidence {confidence:.1%}). It disagrees.").format(**facts))
 
     def _details(self, answer: dict[str, Any]) -> list[QWidget]:
         parts: list[QWidget] = []

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsCsException,
+    QgsDatumTransform,
     QgsRectangle,
 )
 
@@ -19,6 +20,21 @@ MARGIN = 100.0
 LARGEST_SIDE = 100_000.0
 
 Box = tuple[QgsRectangle, QgsCoordinateReferenceSystem]
+
+
+def with_shifts(
+    context: QgsCoordinateTransformContext,
+    sources: Iterable[QgsCoordinateReferenceSystem],
+    destination: QgsCoordinateReferenceSystem,
+) -> QgsCoordinateTransformContext:
+    """Names the best datum shift at hand. Left to choose it, QGIS warns of a missing grid for each new frame."""
+    settled = QgsCoordinateTransformContext(context)
+    for source in sources:
+        if source.isValid() and not settled.hasTransform(source, destination):
+            shifts = [shift for shift in QgsDatumTransform.operations(source, destination) if shift.isAvailable]
+            if shifts:
+                settled.addCoordinateOperation(source, destination, shifts[0].proj)
+    return settled
 
 
 def reach_extent(
@@ -37,6 +53,7 @@ def reach_extent(
         metric = QgsCoordinateReferenceSystem.fromProj(
             f"+proj=aeqd +lat_0={round(centre.y(), 1)} +lon_0={round(centre.x(), 1)} +datum=WGS84 +units=m"
         )
+        context = with_shifts(context, [crs, *(own for _, own in boxes)], metric)
         first, *others = (QgsCoordinateTransform(own, metric, context).transformBoundingBox(box) for box, own in boxes)
         xs = [x for box in (first, *others) for x in (box.xMinimum(), box.xMaximum())]
         ys = [y for box in (first, *others) for y in (box.yMinimum(), box.yMaximum())]

@@ -18,7 +18,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 
-from ..flow import signalled
+from ..flow import in_background, signalled
+from .extent import with_shifts
 
 _unfinished: set[QgsMapRendererParallelJob] = set()
 
@@ -31,17 +32,20 @@ async def render_scene(
     labels: bool,
 ) -> bytes:
     """A north-up PNG of the visible layers, whatever the canvas's own extent and rotation."""
+    frame = QgsCoordinateReferenceSystem.fromWkt(scene["crs"])
+    sources = [parcel_crs, *(layer.crs() for layer in project.layerTreeRoot().checkedLayers())]
+    context = await in_background(with_shifts, project.transformContext(), sources, frame)
     tree = project.layerTreeRoot()
     visible = set(tree.checkedLayers())
     settings = QgsMapSettings()
     settings.setLayers([layer for layer in tree.layerOrder() if layer in visible and layer.id() not in withheld])
-    settings.setDestinationCrs(QgsCoordinateReferenceSystem.fromWkt(scene["crs"]))
-    settings.setTransformContext(project.transformContext())
+    settings.setDestinationCrs(frame)
+    settings.setTransformContext(context)
     settings.setEllipsoid(project.ellipsoid())
     settings.setOutputSize(QSize(scene["size"], scene["size"]))
     settings.setOutputDpi(96)
     # Placed from the parcels' side, the picture fits the model's geometry even if QGIS shifts datums differently.
-    centre = QgsCoordinateTransform(parcel_crs, settings.destinationCrs(), project).transform(*scene["centre"])
+    centre = QgsCoordinateTransform(parcel_crs, frame, context).transform(*scene["centre"])
     side = QgsRectangle(*scene["bounds"]).width()
     settings.setExtent(QgsRectangle.fromCenterAndSize(centre, side, side))
     settings.setBackgroundColor(project.backgroundColor())
