@@ -139,7 +139,9 @@ class Target:
         found = np.full(len(batch.keys), -1, dtype=np.int64)
         lines = np.empty(len(batch.keys), dtype=object)
         unsettled = np.arange(len(batch.keys))
-        for radius in SEARCH_RADII if len(self.keys) > FEW else SEARCH_RADII[-1:]:
+        # A large batch spans so much that the shortest radius would save nothing, and leave most to search again.
+        radii = SEARCH_RADII[1:] if len(batch.keys) > FEW else SEARCH_RADII
+        for radius in radii if len(self.keys) > FEW else radii[-1:]:
             rest = batch.take(unsettled)
             keys, shapes = self.near(rest, radius)
             view = {"edges": np.copy, "centres": shapely.centroid, "boundary": outline}[between]
