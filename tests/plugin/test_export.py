@@ -107,3 +107,12 @@ def test_of_many_values_those_like_the_question_are_listed(add_layer):
         "address": ["17 Elm Street", "Massachusetts Ave", "Rua São João"],
         "acres": [],
     }
+
+
+def test_the_render_survives_a_missing_datum_grid(dock, sample, select, ask, queries):
+    select(dock, sample["parcels"], 905)  # The sample's NAD83 prefers a grid that QGIS does not ship.
+    holds = {"kind": "related", "relation": "contains", "to": {"source": "point"}}
+    dock.session.subject.set_point([-71.128, 42.393])
+    ask(dock, {"subject": queries.letters("A"), "output": {"kind": "check", "conditions": [holds]}})
+    picture = QImage.fromData(dock.session.current.picture)
+    assert "#f5efe0" in {picture.pixelColor(x, x).name() for x in range(512)}
