@@ -72,6 +72,8 @@ def test_a_screen_keeps_every_condition_and_its_negation(reader, town):
         ("Lots over 2 acres within 100 m of a marina", "unclear", "marina"),
         ("Lots within 100 m of a police station", "unclear", "police station"),
         ("Which haunted parcels border A?", "unclear", "haunted"),
+        ("Find lots about 2 acres", "unclear", "about"),
+        ("Is A more than twice as big as B?", "unclear", "twice"),
         ("Can I build a tower on B?", "unsupported", "law"),
         ("Which lots have a slope under 5%?", "unsupported", "slope"),
         ("Lots within a 10 minute drive of A", "unsupported", "route"),

@@ -68,7 +68,7 @@ def test_held_out_wordings_are_dropped_whatever_their_names_and_numbers(template
     text, form = next(
         pair for pair in forms() if pair[1].count("[") == pair[1].count("[letter]") > 0 and " B " in pair[0]
     )
-    held = write_lines(tmp_path / "held.jsonl", {"question": text.replace(" B ", " C ")})
+    held = write_lines(tmp_path / "held.jsonl", {"question": text.replace(" B ", " C "), "select": list(range(12))})
     assert form not in dict(forms(held)).values()
 
 

@@ -10,6 +10,9 @@ MIN_ASIDE = 0.9
 LARGEST_IDLE_NUMBER = 16
 # No query multiplies or divides.
 ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
+# "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
+ROUGHLY = {"about", "around", "roughly", "approximately"}
+BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
 # The symbols that a negation in the question can turn into.
 NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
@@ -37,5 +40,9 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
         if unused or mention.text in ARITHMETIC:
             return mention
+    for before, word, after in zip([None, *tagged], tagged, tagged[1:], strict=False):
+        is_rough_size = word.mention.text in ROUGHLY and after.mention.kind == Kind.AREA
+        if is_rough_size and not (before and before.mention.text in BEFORE_A_LIMIT):
+            return word.mention
     negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
     return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None
