@@ -65,10 +65,9 @@ def test_held_out_wordings_are_dropped_whatever_their_names_and_numbers(template
         examples = generate(templates, speller, ["gravel"], 0, HeldOut(files, speller))
         return [(example.text, placeholder_form(example.mentions)) for example in islice(examples, 100)]
 
-    text, form = next(
-        pair for pair in forms() if pair[1].count("[") == pair[1].count("[letter]") > 0 and " B " in pair[0]
-    )
-    held = write_lines(tmp_path / "held.jsonl", {"question": text.replace(" B ", " C "), "select": list(range(12))})
+    only_letters = [(text, form) for text, form in forms() if form.count("[") == form.count("[letter]")]
+    text, form = next((text, form) for text, form in only_letters if " B " in text and "parcel" not in form)
+    held = write_lines(tmp_path / "held.jsonl", {"question": text.replace(" B ", " C ")})
     assert form not in dict(forms(held)).values()
 
 

@@ -119,8 +119,10 @@ class Network(nn.Module):
         symbols = before.masked_fill((before < 0) | (before >= len(SYMBOLS)), len(SYMBOLS))
         states = self.symbols(symbols) + self.slots(slots) + self.steps.weight[:steps] + self.context(context)
         causal = nn.Transformer.generate_square_subsequent_mask(steps)
+        # Given a padding mask, torch imports sympy to check it, which costs a first question half a second.
+        padding = None if encoded.present.all() else ~encoded.present
         for layer in self.decoder:
-            states = layer(states, memory, causal, memory_key_padding_mask=~encoded.present, tgt_is_causal=True)
+            states = layer(states, memory, causal, memory_key_padding_mask=padding, tgt_is_causal=True)
         states = self.norm(states)
         pointers = self.pointer(states) @ memory.transpose(1, 2) / self.size.width**0.5
         pointable = self.slot_kinds[slots].gather(2, encoded.kinds[:, None].expand(-1, steps, -1)) & ~used
