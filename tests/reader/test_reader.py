@@ -96,5 +96,19 @@ def test_a_program_that_drops_a_mention_or_a_negation_is_caught(find):
     assert first_dropped(whole[:5] + whole[8:], tagged).text == "2 ha"
 
 
+@pytest.mark.parametrize(
+    "question", ["Measure from the middle of A to the middle of D, in feet", "Which way is A from B in km?"]
+)
+def test_a_length_that_is_asked_for_is_never_answered_with_a_direction(reader, town, question):
+    reading = reader.read(question, town)
+    assert isinstance(reading, AskBack) or any(isinstance(node, q.Distance) for node in reading.walk())
+
+
+def test_with_only_a_point_a_distance_from_here_is_from_the_point_and_not_its_parcel(reader, town):
+    only_a_point = town.model_copy(update={"selection": []})
+    assert reader.read("how far to the closest school from here", only_a_point).subject == POINT
+    assert reader.read("how big is the lot here", only_a_point).subject != POINT
+
+
 def test_the_shipped_weights_stay_under_six_megabytes():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 6_000_000

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from geovec.query.reader.grammar import Step
 from geovec.query.reader.mention import BINDING, Kind, Mention
+from geovec.query.schema import Direction, Query, Topology, Values
 
 MIN_ASIDE = 0.9
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
@@ -46,3 +47,11 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
             return word.mention
     negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
     return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None
+
+
+def idle_unit(query: Query, mentions: list[Mention]) -> Mention | None:
+    """A unit that was asked for, though the answer would be a word or an angle: the question meant something else."""
+    output = query.output
+    if isinstance(output, Values) and all(isinstance(each, Direction | Topology) for each in output.measures):
+        return next((mention for mention in mentions if mention.kind in (Kind.LENGTH_UNIT, Kind.AREA_UNIT)), None)
+    return None

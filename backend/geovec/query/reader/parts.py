@@ -11,7 +11,7 @@ from geovec.query.reader.letters import letters_between
 from geovec.query.reader.mention import Mention
 from geovec.query.reader.relations import related, which_abutters
 from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.scope import SELECTION, antecedent, is_singular
+from geovec.query.reader.scope import SELECTION, antecedent, is_singular, measures_from_here
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity, Query, Related
 from geovec.query.units import Dimension
 
@@ -97,7 +97,8 @@ class Parts:
         """With nothing selected, "this" is the parcel at the point, and "these" are the last answer's."""
         catalogue = self.names.catalogue
         if not catalogue.selection and catalogue.has_point and is_singular(self.names.mentions):
-            return Features(where=(Related(relation="contains", to=POINT),))
+            under_the_point = Features(where=(Related(relation="contains", to=POINT),))
+            return POINT if measures_from_here(self.names.mentions) else under_the_point
         return self._earlier() if self.previous and not catalogue.selection else SELECTION
 
     def _earlier(self) -> Features:

@@ -12,7 +12,7 @@ from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.base import fetch_base
 from geovec.query.reader.building import build
-from geovec.query.reader.coverage import Tagged, first_dropped
+from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
 from geovec.query.reader.finder import Finder
 from geovec.query.reader.grammar import TAGS, Step, parse
 from geovec.query.reader.mention import Kind, Mention
@@ -98,8 +98,10 @@ def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Que
     if dropped := first_dropped(steps, tagged):
         return left_over(dropped)
     try:
-        return build(parse(steps, parts.names.mentions), parts)
+        query = build(parse(steps, parts.names.mentions), parts)
     except UnclearError as error:
         return error.ask_back
     except ValidationError:
         return NOT_UNDERSTOOD  # The grammar allows a little more than the query does, such as an empty list.
+    unit = idle_unit(query, parts.names.mentions)
+    return left_over(unit) if unit else query

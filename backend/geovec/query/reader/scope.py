@@ -1,5 +1,7 @@
 """Which parcels a question is about when it only hints: "it", "which is largest?", "which parcels…"."""
 
+from itertools import pairwise
+
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.reader.mention import Kind, Mention
 from geovec.query.reader.vocabulary import PARCEL_NOUNS
@@ -27,6 +29,11 @@ def searches_the_layer(mentions: list[Mention]) -> bool:
 
 def is_singular(mentions: list[Mention]) -> bool:
     return SEVERAL.isdisjoint(mention.text for mention in mentions)
+
+
+def measures_from_here(mentions: list[Mention]) -> bool:
+    """A distance "from here" is from the point itself, though "the zoning here" is that of the parcel under it."""
+    return any(first.text in ("from", "of", "to") and second.text == "here" for first, second in pairwise(mentions))
 
 
 def antecedent(mentions: list[Mention]) -> Features | None:
