@@ -33,11 +33,15 @@ def until(condition, seconds=300):
         yield
 
 
-def photograph(name, widget=None):
-    assert not iface.messageBar().items(), [item.text() for item in iface.messageBar().items()]
+def settled():
     for _ in range(8):
         yield
     yield from until(lambda: not iface.mapCanvas().isDrawing())
+
+
+def photograph(name, widget=None):
+    assert not iface.messageBar().items(), [item.text() for item in iface.messageBar().items()]
+    yield from settled()
     (widget or iface.mainWindow()).grab().save(str(IMAGES / f"{name}.png"), quality=0)
 
 
@@ -56,6 +60,8 @@ def pick(dock, parcels, ids, margin):
     if not dock.subject.pick.isChecked():
         dock.subject.pick.click()
     for feature in ids:
+        # QGIS keeps a render that was under way when the selection changed, and no person clicks that fast.
+        yield from settled()
         pixel = canvas.getCoordinateTransform().transform(parcels.getGeometry(feature).pointOnSurface().asPoint())
         QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(int(pixel.x()), int(pixel.y())))
         yield from until(lambda feature=feature: feature in parcels.selectedFeatureIds(), 10)
