@@ -12,6 +12,7 @@ from transformers.utils import logging
 
 from geovec.geometry.scene import Scene
 from geovec.model.checkpoint import SHIPPED, load_checkpoint
+from geovec.model.hardware import reuse_freed_memory
 from geovec.model.inputs import Point, Question, scene_input, window_point, with_crosshair
 from geovec.model.prompt import LETTERS
 from geovec.model.vlm import GeoVecVLM, Perceived, Utterance
@@ -40,7 +41,9 @@ class Answerer:
     def load(cls, checkpoint: Path | None = None) -> "Answerer":
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        return cls(load_checkpoint(checkpoint or SHIPPED))
+        model = load_checkpoint(checkpoint or SHIPPED)
+        reuse_freed_memory()
+        return cls(model)
 
     @property
     def device(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import torch
 from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
 from PIL import Image
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
@@ -84,6 +85,13 @@ class Backbone(nn.Module, ABC):
 
     def lora_parameters(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.language.named_parameters() if "lora_" in name}
+
+    def merge_lora(self) -> None:
+        """For answering only. In bf16 the small updates would be rounded away, so there they stay apart."""
+        if self.dtype == torch.float32:
+            for module in self.language.modules():
+                if isinstance(module, LoraLayer):
+                    module.merge()
 
     def spellings(self) -> Tensor:
         """The vocabulary head's row for each parcel's letter, as an answer spells it."""

@@ -75,6 +75,7 @@ def load_checkpoint(folder: Path) -> GeoVecVLM:
     with torch.no_grad():
         for name, tensor in own.items():
             tensor.copy_(weights[name])
+    backbone.merge_lora()
     return model.to(device).eval().requires_grad_(False)
 
 
