@@ -183,3 +183,16 @@ def test_a_layer_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(f"geovec.geometry.layer.{limit}", value)
     with pytest.raises(GeoVecError, match="use a part"):
         geojson(tmp_path / "a.geojson", *[multipolygon([square()])] * 2)
+
+
+@pytest.mark.parametrize("row", ["text,deg,deg", "text,degrees north,degrees east", ",°N,°E", "Unknown,0,0"])
+def test_a_row_of_a_table_of_points_that_has_no_place_is_no_point(tmp_path, row):
+    (tmp_path / "a.csv").write_text(f"name,lat,lon\n{row}\nNorth,48.8,2.4\n", encoding="utf-8")
+    geometries = read_layer(tmp_path / "a.csv").geometries
+    assert shapely.get_coordinates(geometries).tolist() == [[2.4, 48.8]]
+
+
+def test_a_csv_with_a_nul_byte_is_refused_and_does_not_lose_the_row(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"name,lat,lon\nNor\0th,48.8,2.4\nSouth,48.7,2.4\n")
+    with pytest.raises(GeoVecError, match="NUL"):
+        read_layer(tmp_path / "a.csv")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyogrio
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from geovec.errors import GeoVecError
@@ -90,6 +91,8 @@ def _names_no_encoding(source: Source) -> bool:
 
 def _csv_options(source: Source) -> dict[str, str]:
     """Outlines go before coordinates, as a table of parcels often has their centres too."""
+    if _is_csv(source.path.name) and b"\0" in source.path.read_bytes():  # GDAL would drop such a row in silence.
+        raise GeoVecError(f"GeoVec cannot read {source.path.name}, which holds NUL bytes; save it again as UTF-8 CSV.")
     for options in (CSV_SHAPES, CSV_DEGREES, CSV_GRID):
         if pyogrio.read_info(source.dataset, encoding="latin-1", **options)["geometry_type"]:
             return options
@@ -115,7 +118,11 @@ def read_source(source: Source, crs: str | None = None, encoding: str | None = N
         )
     declared = meta["crs"] or ("EPSG:4326" if options is CSV_DEGREES else None)
     columns = {field.strip(): column for field, column in zip(meta["fields"], values, strict=True)}
-    return Layer(source.name, parse_wkb(source.name, wkb), declared, ids, columns, fallback_crs=crs)
+    geometries = parse_wkb(source.name, wkb)
+    if options in (CSV_DEGREES, CSV_GRID):
+        # Tables of points use 0, 0 for "unknown".
+        geometries[shapely.equals_exact(geometries, shapely.Point(0, 0))] = None
+    return Layer(source.name, geometries, declared, ids, columns, fallback_crs=crs)
 
 
 def choose_source(sources: list[Source], name: str) -> Source:
