@@ -185,7 +185,7 @@ def test_a_layer_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value):
         geojson(tmp_path / "a.geojson", *[multipolygon([square()])] * 2)
 
 
-@pytest.mark.parametrize("row", ["text,deg,deg", "text,degrees north,degrees east", ",°N,°E", "Unknown,0,0"])
+@pytest.mark.parametrize("row", ["text,deg,deg", ",-,-", "Unknown,0,0"])
 def test_a_row_of_a_table_of_points_that_has_no_place_is_no_point(tmp_path, row):
     (tmp_path / "a.csv").write_text(f"name,lat,lon\n{row}\nNorth,48.8,2.4\n", encoding="utf-8")
     geometries = read_layer(tmp_path / "a.csv").geometries

@@ -120,7 +120,7 @@ def read_source(source: Source, crs: str | None = None, encoding: str | None = N
     columns = {field.strip(): column for field, column in zip(meta["fields"], values, strict=True)}
     geometries = parse_wkb(source.name, wkb)
     if options in (CSV_DEGREES, CSV_GRID):
-        # Tables of points use 0, 0 for "unknown".
+        # Tables of points use 0, 0 or a dash for "unknown", and GDAL reads both as the origin.
         geometries[shapely.equals_exact(geometries, shapely.Point(0, 0))] = None
     return Layer(source.name, geometries, declared, ids, columns, fallback_crs=crs)
 
