@@ -8,7 +8,6 @@ import shapely
 from shapely import Geometry
 
 from geovec.geometry.frame import Geometries, Mask, as_array
-from geovec.geometry.outlines import outline
 
 TOLERANCE = 0.1
 SECTORS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
@@ -27,11 +26,6 @@ def sector(degrees: float) -> str:
 def gap(a: Any, b: Any) -> Any:
     """The shortest distance, edge to edge; 0 where they meet. Takes geometries or arrays of them."""
     return shapely.distance(a, b)
-
-
-def boundary_distance(point: Geometry, parcel: Geometry) -> float:
-    """To the parcel's outline, from inside as well as from outside."""
-    return float(gap(point, outline(as_array(parcel))[0]))
 
 
 def covers_point(parcel: Geometry, point: Geometry) -> bool:
