@@ -96,7 +96,7 @@ def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch
     with pytest.raises(GeoVecError, match="Cannot read a question reader"):
         Reader.load(tmp_path / "nowhere")
     monkeypatch.setenv(BASE_FOLDER_VARIABLE, str(tmp_path))
-    with pytest.raises(GeoVecError, match=r"lacks model\.safetensors"):
+    with pytest.raises(GeoVecError, match=f"no complete model; point {BASE_FOLDER_VARIABLE}"):
         Reader.load()
 
 
@@ -110,9 +110,17 @@ def test_an_office_teaches_its_own_wording(reader, town, tmp_path, monkeypatch):
     assert reader.read(asked, town) != meant
     options = ["--examples", str(write_lines(tmp_path / "ours.jsonl", taught)), "--steps", "20"]
     CliRunner().invoke(app, ["--out", str(tmp_path / "ours"), *options], catch_exceptions=False)
-    ours = Reader.load(tmp_path / "ours")
+    assert Reader.load(checkpoint=tmp_path).read(asked, town) != meant  # It holds no reader.
+    ours = Reader.load(checkpoint=tmp_path / "ours")
     assert ours.read(asked, town) == meant
     assert ours.read("How big is B?", town) == reader.read("How big is B?", town)
+
+
+def test_corrections_share_a_catalogue_given_in_place_of_files(reader, town, tmp_path):
+    first = {"question": "halo B 90 m", "means": "Which parcels are within 90 m of B?", "catalogue": town.model_dump()}
+    second = {"question": "schools halo 90 m", "means": "Which parcels are within 90 m of schools?"}
+    _, taught = read_corrections(write_lines(tmp_path / "ours.jsonl", first, second), reader)
+    assert taught.mentions[0].referents[0].layer == "schools"
 
 
 @pytest.mark.parametrize(
@@ -121,6 +129,7 @@ def test_an_office_teaches_its_own_wording(reader, town, tmp_path, monkeypatch):
         ({"question": "halo B"}, 'no "means"'),
         ({"question": "halo B", "means": "Which parcels are near B?"}, "cannot read"),
         ({"question": "halo B", "means": "Which parcels are within 90 m of B?"}, 'must name "90 m"'),
+        ({"question": "the halo one", "means": "Which parcel is blue?"}, "about the picture"),
         ({"means": "How big is B?"}, "one .* object a line"),
     ],
 )

@@ -1,14 +1,17 @@
 """The steps of an answer: read the question, find what it needs, measure it, and ask the model."""
 
 from geovec.answer.exporting import export
+from geovec.answer.looking import from_picture, picture_scene, without_model
 from geovec.answer.measuring import measure
 from geovec.answer.modelling import measured_only, model_scene, with_model
 from geovec.answer.project import Project
-from geovec.answer.questions import MAX_QUESTION_LENGTH, load_query, read, save_query
+from geovec.answer.questions import load_query, read, save_query
 from geovec.answer.reply import Answer
 from geovec.geometry.layer import Layer, Whole
+from geovec.geometry.map_image import MapImage, View
 from geovec.query.checking import check
 from geovec.query.needs import Need, needs
+from geovec.query.schema import MAX_QUESTION_LENGTH
 from geovec.query.wording.reading import describe
 from geovec.query.workspace import Workspace
 
@@ -16,19 +19,24 @@ __all__ = [
     "MAX_QUESTION_LENGTH",
     "Answer",
     "Layer",
+    "MapImage",
     "Need",
     "Project",
+    "View",
     "Whole",
     "Workspace",
     "check",
     "describe",
     "export",
+    "from_picture",
     "load_query",
     "measure",
     "measured_only",
     "model_scene",
     "needs",
+    "picture_scene",
     "read",
     "save_query",
     "with_model",
+    "without_model",
 ]

@@ -1,9 +1,6 @@
 """Writing an answer's table to a CSV file or a GeoPackage."""
 
 import csv
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +13,7 @@ from pyproj import Transformer
 
 from geovec.answer.reply import Answer, Table
 from geovec.errors import GeoVecError
+from geovec.files import replacing
 from geovec.geometry.reading import list_sources
 from geovec.query.workspace import Workspace
 
@@ -34,24 +32,11 @@ def check_destination(path: Path) -> None:
         raise GeoVecError(f"{path.name} holds other layers, which would be lost; write to another name.")
 
 
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the place of `path` once it is whole, so that a full disk leaves the old file as it was."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            yield draft
-            draft.replace(path)
-    except (OSError, DataSourceError, DataLayerError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise GeoVecError(f"GeoVec cannot write {path} ({cause}); free some space or choose another place.") from error
-
-
 def export(answer: Answer, workspace: Workspace, path: Path) -> None:
     check_destination(path)
     if answer.table is None:
         raise GeoVecError("There is no table to export; export an answered question.")
-    with replacing(path) as draft:
+    with replacing(path, DataSourceError, DataLayerError) as draft:
         if path.suffix.lower() == ".csv":
             _write_csv(answer.table, draft)
         else:

@@ -9,7 +9,7 @@ from geovec.query import outputs, siting, summaries
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue
-from geovec.query.checking import check
+from geovec.query.checking import NO_PICTURE, check
 from geovec.query.evaluation.evaluator import Evaluator, Found
 from geovec.query.evidence import evidence
 from geovec.query.notes import notes, thin_overlaps
@@ -26,6 +26,9 @@ def measure(query: q.Query, workspace: Workspace) -> Answer:
     catalogue = workspace.catalogue()
     if ask_back := check(query, catalogue):
         return Answer.asking(ask_back)
+    if isinstance(query.output, q.Picture):
+        asked = q.Query(output=query.output)
+        return Answer(status="unsupported", text=NO_PICTURE, query=asked, reading=describe(query, catalogue))
     categories = _categories(query, workspace, catalogue)
     try:
         answer = _answered(Statements(query, Evaluator(workspace), catalogue), query)
@@ -114,3 +117,4 @@ def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
             return outputs.check(say, subject, output, keys)
         case q.Contiguous():
             return outputs.contiguous(say, keys)
+    raise UnclearError(NO_PICTURE)

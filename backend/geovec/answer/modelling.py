@@ -1,6 +1,5 @@
 """The vision-language model's own answer, set beside the measured one."""
 
-import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -8,8 +7,8 @@ import numpy as np
 import shapely
 from PIL.Image import Image
 
+from geovec.answer.asking import Asking, failure
 from geovec.answer.reply import Answer, ModelAnswer
-from geovec.errors import GeoVecError
 from geovec.geometry.frame import WGS84, Geometries, LocalFrame, as_array
 from geovec.geometry.render import render_scene
 from geovec.geometry.scene import MAX_PARCELS, Scene, Window, build_scene, scene_window
@@ -23,8 +22,6 @@ if TYPE_CHECKING:
 # A window wider than this is no longer a map of parcels, and would draw a county.
 WIDEST_SCENE = 50_000.0
 POINT = q.Features(source="point")
-
-logger = logging.getLogger(__name__)
 
 
 def model_scene(query: q.Query, workspace: Workspace) -> Scene | None:
@@ -49,7 +46,14 @@ def measured_only(answer: Answer) -> Answer:
 
 
 def with_model(
-    answer: Answer, workspace: Workspace, question: str, answerer: Callable[[], "Answerer"], image: Image | None = None
+    answer: Answer,
+    workspace: Workspace,
+    question: str,
+    answerer: Callable[[], "Answerer"],
+    image: Image | None = None,
+    *,
+    explain: bool = False,
+    overlays: bool = False,
 ) -> Answer:
     """Adds the model's answer, or a note on why there is none. `image` is a render of the scene's window."""
     if answer.status != "answered" or answer.query is None:
@@ -59,12 +63,10 @@ def with_model(
         if scene is None:
             return measured_only(answer)
         image = image or render_scene(scene.window, list(scene_parcels(scene, workspace)))
-        generated = answerer().answer(scene, image, question, _point(workspace, scene.frame))
-    except GeoVecError as error:
-        return answer.noting(f"Measured only: {error}")
+        asking = Asking(answerer(), scene, image, question, _point(workspace, scene.frame))
+        generated = asking.answer()
     except Exception as error:  # Whatever stops the model, such as a lack of memory, the measurement stands.
-        logger.debug("The model failed", exc_info=True)
-        return answer.noting(f"Measured only: the model failed ({type(error).__name__}: {str(error)[:200]}).")
+        return answer.noting(f"Measured only: {failure(error)}")
     chosen = [] if generated.parcel is None else workspace.ids(workspace.selection[generated.parcel :][:1])
     value = generated.value
     if isinstance(answer.query.output, q.Listing):
@@ -75,7 +77,11 @@ def with_model(
         text=generated.text, value=value, features=chosen, confidence=generated.confidence, agrees=agrees
     )
     answer = answer.model_copy(update={"model": model})
-    return answer if agrees else answer.noting(f"The model disagrees (“{generated.text}”); the measurement stands.")
+    if not agrees:
+        answer = answer.noting(f"The model disagrees (“{generated.text}”); the measurement stands.")
+    if overlays and generated.parcel is not None:
+        answer = asking.with_overlays(answer, generated.parcel, chosen[0], workspace.parcels.crs)
+    return asking.with_explanation(answer, generated.text) if explain else answer
 
 
 def scene_parcels(scene: Scene, workspace: Workspace) -> Geometries:

@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from geovec.answer.exporting import export
 from geovec.answer.loading import load_layers, use_id_field
+from geovec.answer.looking import from_picture, picture_scene, without_model
 from geovec.answer.measuring import measure
 from geovec.answer.modelling import with_model
 from geovec.answer.questions import QuestionReader, read
 from geovec.answer.reply import Answer
 from geovec.errors import GeoVecError
+from geovec.geometry.map_image import MapImage
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Term
 from geovec.query.exact import TOLERANCE
-from geovec.query.schema import Query
+from geovec.query.schema import Picture, Query
 from geovec.query.workspace import FeatureId, Workspace
 
 if TYPE_CHECKING:
@@ -26,7 +28,16 @@ class Backend(Protocol):
     """A server that reads and answers in this process's place."""
 
     def ask(
-        self, question: str, workspace: Workspace, model: bool, query: Query | None, previous: Query | None
+        self,
+        question: str,
+        workspace: Workspace,
+        model: bool,
+        query: Query | None,
+        previous: Query | None,
+        *,
+        picture: MapImage | None,
+        explain: bool,
+        overlays: bool,
     ) -> Answer: ...
 
 
@@ -65,34 +76,54 @@ class Project:
         point: tuple[float, float] | None = None,
         *,
         after: Query | None = None,
-        model: bool = False,
+        model: bool | None = None,
+        picture: MapImage | None = None,
+        explain: bool = False,
+        overlays: bool = False,
     ) -> Answer:
-        """`after` is the query that a follow-up refers to. `model` adds the vision-language model's own answer."""
+        """`after` is the query that a follow-up refers to, and `picture` the map that a question may be about.
+
+        `model` adds the vision-language model's own answer. By default it does so only with a `picture`, or to
+        `explain` it in the model's words, or for its `overlays`.
+        """
+        model = bool(picture or explain or overlays) if model is None else model
+        text, given = ("", question) if isinstance(question, Query) else (question, None)
         try:
-            return self._answer(question, self.workspace(select, point), after, model)
+            workspace = self.workspace(select, point)
+            if self.backend:
+                return self.backend.ask(
+                    text, workspace, model, given, after, picture=picture, explain=explain, overlays=overlays
+                )
+            query = given or read(text, workspace.catalogue(text), self._reader, after)
+            if isinstance(query, AskBack):
+                return Answer.asking(query)
+            if picture and isinstance(query.output, Picture):
+                if not model:
+                    return without_model(query, workspace.catalogue())
+                return self._look(query, workspace, picture, explain)
+            answer = measure(query, workspace)
+            if model and text:
+                return with_model(answer, workspace, text, self._answerer, explain=explain, overlays=overlays)
+            return answer
         except GeoVecError as error:
             return Answer.failed(str(error))
 
     def export(self, answer: Answer, path: str | Path) -> None:
         export(answer, self._unselected, Path(path))
 
-    def _answer(self, question: str | Query, workspace: Workspace, after: Query | None, model: bool) -> Answer:
-        if self.backend:
-            text, given = ("", question) if isinstance(question, Query) else (question, None)
-            return self.backend.ask(text, workspace, model, given, after)
-        if isinstance(question, Query):
-            return measure(question, workspace)
-        query = read(question, workspace.catalogue(question), self._reader, after)
-        if isinstance(query, AskBack):
-            return Answer.asking(query)
-        answer = measure(query, workspace)
-        return with_model(answer, workspace, question, self._answerer) if model else answer
+    def _look(self, query: Query, workspace: Workspace, picture: MapImage, explain: bool) -> Answer:
+        view = picture.view(workspace.parcels.crs)
+        scene = picture_scene(query, workspace, view)
+        if isinstance(scene, Answer):
+            return scene
+        image = picture.render(scene, workspace.parcels.crs)
+        return from_picture(query, workspace, view, image, self._answerer, explain)
 
     @cached_property
     def _reader(self) -> QuestionReader:
         from geovec.query.reader import Reader  # It imports torch, which a saved query never needs.
 
-        return Reader.load()
+        return Reader.load(checkpoint=self.checkpoint)
 
     @cached_property
     def _loaded_model(self) -> "Answerer | GeoVecError":

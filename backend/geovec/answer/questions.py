@@ -5,14 +5,13 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from geovec.answer.exporting import replacing
 from geovec.errors import GeoVecError
+from geovec.files import replacing
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.checking import check
-from geovec.query.schema import Query
+from geovec.query.schema import MAX_QUESTION_LENGTH, Query
 
-MAX_QUESTION_LENGTH = 1000
 MAX_QUERY_BYTES = 1_000_000
 
 

@@ -13,13 +13,27 @@ Value = bool | int | float | str | None
 
 
 class ModelAnswer(BaseModel):
-    """What the vision-language model generated, and whether that is what was measured."""
+    """What the vision-language model generated, and whether that is what was measured, if anything was."""
 
     text: str
     value: Value
     features: list[FeatureId]
     confidence: float
-    agrees: bool
+    agrees: bool | None
+
+
+class Overlays(BaseModel):
+    """Where the model looked for `feature`: grids from 0 to 1, row by row from the north-west of `bounds` in `crs`.
+
+    `centre` is the middle of the grids in the parcel layer's CRS.
+    """
+
+    feature: FeatureId
+    crs: str
+    bounds: tuple[float, float, float, float]
+    centre: tuple[float, float]
+    association: list[list[float]]
+    attribution: list[list[float]]
 
 
 class Table(BaseModel):
@@ -57,6 +71,7 @@ class Answer(BaseModel):
     features: list[FeatureId] = []
     source: Literal["measured", "model"] = "measured"
     model: ModelAnswer | None = None
+    explanation: str | None = None
     notes: list[str] = []
     query: Query | None = None
     choices: list[Choice] = []
@@ -64,6 +79,7 @@ class Answer(BaseModel):
     steps: list[Step] = []
     categories: list[Category] = []
     evidence: list[Evidence] = []
+    overlays: Overlays | None = None
 
     @classmethod
     def asking(cls, ask_back: AskBack) -> Self:

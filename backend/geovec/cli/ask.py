@@ -1,11 +1,13 @@
 """`geovec ask`."""
 
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from geovec.answer import Project, load_query, save_query
+from geovec.answer import MapImage, Project, load_query, save_query
 from geovec.answer.exporting import check_destination
 from geovec.answer.project import Backend
 from geovec.cli.batch import answer_batch
@@ -26,7 +28,14 @@ def ask(
     encoding: Annotated[str | None, Option(help="The encoding of a CSV file, or a Shapefile with no .cpg.")] = None,
     tolerance: Annotated[float, Option(help="Gaps and overlaps up to this many metres count as none.")] = TOLERANCE,
     no_model: Annotated[bool, Option("--no-model", help="Leave out the vision-language model's answer.")] = False,
-    checkpoint: Annotated[Path | None, Option(help="A fine-tuned checkpoint's folder.")] = None,
+    checkpoint: Annotated[
+        Path | None, Option(help="A fine-tuned checkpoint's folder, or its name on a server.")
+    ] = None,
+    picture: Annotated[Path | None, Option(help="An image of the map, for questions on how it looks.")] = None,
+    extent: Annotated[str | None, Option(metavar="W,S,E,N", help="Its edges, if it has no world file.")] = None,
+    picture_crs: Annotated[str | None, Option(help="Its CRS, if that is not the parcel layer's.")] = None,
+    explain: Annotated[bool, Option("--explain", help="Add the model's own, unchecked account of its answer.")] = False,
+    overlays: Annotated[bool, Option("--overlays", help="Add where the model looked to the JSON.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the answer as one line of JSON.")] = False,
     batch: Annotated[Path | None, Option(help="A JSON Lines file of questions; prints one JSON answer each.")] = None,
     query: Annotated[Path | None, Option(help="A saved query to run in place of a question.")] = None,
@@ -41,12 +50,19 @@ def ask(
         raise GeoVecError("Give a question in quotes, or --batch, or --query, and only one of them.")
     if batch and (save or export or after):
         raise GeoVecError("--save, --export and --after are for one question; leave them out with --batch.")
+    if no_model and (explain or overlays):
+        raise GeoVecError("--explain and --overlays come from the model; leave out --no-model.")
+    if (extent or picture_crs) and not picture:
+        raise GeoVecError("--extent and --picture-crs place a picture; give it with --picture.")
     for output in filter(None, (save, export)):
         if output.exists() and any(path.exists() and output.samefile(path) for path in (data, *(context or ()))):
             raise GeoVecError(f"{output} is one of the input files; write to another name.")
     if export:
         check_destination(export)
-    selected, place = [one.strip() for one in select.split(",") if one.strip()], _parse_point(point)
+    selected = [one.strip() for one in select.split(",") if one.strip()]
+    place = _numbers(point, "LON,LAT", "-71.14,42.39")
+    edges = _numbers(extent, "WEST,SOUTH,EAST,NORTH", "-71.14,42.39,-71.13,42.40")
+    image = MapImage.open(picture, edges, picture_crs) if picture else None
     project = Project(
         data,
         layer,
@@ -58,15 +74,16 @@ def ask(
         checkpoint=checkpoint,
         backend=_connect(backend, token, checkpoint) if backend else None,
     )
+    answer_to = partial(project.ask, model=not no_model, picture=image, explain=explain, overlays=overlays)
 
     if batch:
-        for answer in answer_batch(batch, project, selected, place, model=not no_model):
-            print_json(answer)
+        for answer in answer_batch(batch, answer_to, selected, place):
+            print_json(answer, overlays)
         return
     asked = load_query(query) if query else str(question)
-    answer = project.ask(asked, selected, place, after=load_query(after) if after else None, model=not no_model)
+    answer = answer_to(asked, selected, place, after=load_query(after) if after else None)
     if as_json:
-        print_json(answer)
+        print_json(answer, overlays)
     if answer.status == "error":
         raise GeoVecError(answer.text)
     if not as_json:
@@ -84,16 +101,15 @@ def _connect(url: str, token: str | None, checkpoint: Path | None) -> Backend:
 
     if not token:
         raise GeoVecError("--backend needs the server's token; set GEOVEC_TOKEN, or give --token.")
-    if checkpoint:
-        raise GeoVecError("A server uses its own checkpoint; give --checkpoint to `geovec serve` instead.")
-    return RemoteBackend(url, token)
+    return RemoteBackend(url, token, str(checkpoint) if checkpoint else None)
 
 
-def _parse_point(text: str | None) -> tuple[float, float] | None:
+def _numbers(text: str | None, form: str, example: str) -> Any:
+    """A tuple with as many numbers as `form` names, or None for no text."""
     if text is None:
         return None
-    try:
-        lon, lat = map(float, text.split(","))
-    except ValueError as error:
-        raise GeoVecError(f"GeoVec cannot read the point '{text}'; give LON,LAT, such as -71.14,42.39.") from error
-    return lon, lat
+    with suppress(ValueError):
+        numbers = tuple(map(float, text.split(",")))
+        if len(numbers) == len(form.split(",")):
+            return numbers
+    raise GeoVecError(f"GeoVec cannot read '{text}'; give {form}, such as {example}.")

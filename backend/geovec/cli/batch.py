@@ -1,11 +1,11 @@
 """The lines of a `--batch` file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from geovec.answer import Answer, Project
+from geovec.answer import Answer
 from geovec.answer.questions import first_fault
 from geovec.errors import GeoVecError
 from geovec.query.workspace import FeatureId
@@ -22,7 +22,7 @@ class Line(BaseModel):
 
 
 def answer_batch(
-    path: Path, project: Project, select: Sequence[FeatureId], point: tuple[float, float] | None, model: bool
+    path: Path, ask: Callable[..., Answer], select: Sequence[FeatureId], point: tuple[float, float] | None
 ) -> Iterator[Answer]:
     """One answer for each line that is not blank. `select` and `point` serve the lines that give none."""
     for number, text in enumerate(_lines(path), 1):
@@ -38,7 +38,7 @@ def answer_batch(
                 yield Answer.failed(f"GeoVec cannot read line {number} ({first_fault(error)}); write it as {example}.")
             else:
                 chosen = select if line.select is None else line.select
-                yield project.ask(line.question, chosen, line.point or point, model=model)
+                yield ask(line.question, chosen, line.point or point)
 
 
 def _lines(path: Path) -> Iterator[str]:

@@ -11,10 +11,10 @@ from PIL import Image, ImageDraw, ImageFont
 from shapely.affinity import affine_transform
 
 from geovec.answer import Answer, Project, Workspace, model_scene
-from geovec.answer.exporting import replacing
 from geovec.answer.modelling import scene_parcels
 from geovec.cli.printing import print_text
 from geovec.errors import GeoVecError
+from geovec.files import replacing
 from geovec.geometry.frame import WGS84
 from geovec.geometry.render import render_scene
 from geovec.geometry.scene import IMAGE_SIZE, Scene

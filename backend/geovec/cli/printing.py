@@ -8,13 +8,15 @@ from rich.console import Console
 from rich.text import Text
 
 from geovec.answer import Answer
-from geovec.query.checking import NO_POINT, NO_SELECTION
+from geovec.query.checking import NO_PICTURE, NO_POINT, NO_SELECTION
 
 ROWS_SHOWN = 20
-HINTS = {NO_POINT: " Use --point LON,LAT.", NO_SELECTION: " Use --select ID,ID."}
+HINTS = {NO_POINT: " Use --point LON,LAT.", NO_SELECTION: " Use --select ID,ID.", NO_PICTURE: " Use --picture FILE."}
 
 
-def print_json(answer: Answer) -> None:
+def print_json(answer: Answer, overlays: bool = False) -> None:
+    """The overlays' thousand numbers would bury the rest, so they are printed only on request."""
+    answer = answer if overlays else answer.model_copy(update={"overlays": None})
     print(json.dumps(answer.model_dump(mode="json")), flush=True)
 
 
@@ -37,9 +39,11 @@ def print_text(answer: Answer) -> None:
         console.print(table, soft_wrap=False)
         if (rest := len(answer.table.rows) - ROWS_SHOWN) > 0:
             console.print(_plain(f"{rest:,} more rows: see --export or --json.", "dim"))
-    if model := answer.model:
+    if (model := answer.model) and answer.source == "measured":
         verdict = "agrees" if model.agrees else "disagrees"
         console.print(_plain(f"Model: {model.text} ({verdict}, confidence {model.confidence:.2f})"))
+    if answer.explanation:
+        console.print(_plain(answer.explanation))
     for note in answer.notes:
         console.print(_plain(f"Note: {note}", "yellow"))
     for choice in answer.choices if answer.status != "answered" else ():

@@ -13,6 +13,7 @@ from geovec.query.wording.phrases import Phrases
 
 NO_POINT = "There is no query point; set one first."
 NO_SELECTION = "Nothing is selected; select the parcels first."
+NO_PICTURE = "That is about how the map looks, so it needs a picture of the map."
 UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent"}
 LONGEST_OFFSET = 100_000.0
 LARGEST_NUMBER = 1e15

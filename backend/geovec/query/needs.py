@@ -34,6 +34,9 @@ class Need(BaseModel):
 
 def needs(query: q.Query, catalogue: Catalogue) -> list[Need]:
     reaches = dict.fromkeys([catalogue.parcels, *catalogue.selection], 0.0)
+    if isinstance(query.output, q.Picture):
+        chooses_among_selected = query.output.asks == "parcel" and catalogue.selection
+        return [Need(layer=name, fields=[], reach=0.0 if chooses_among_selected else None) for name in reaches]
 
     def need(layer: str | None, reach: float) -> None:
         name = layer or catalogue.parcels

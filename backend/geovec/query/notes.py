@@ -27,6 +27,7 @@ def notes(say: Statements, query: q.Query, found: Found, keys: Keys) -> list[str
     involved = np.unique(np.concatenate([keys, *(say.workspace.lettered(node.letters) for node in named)]))
     involved = involved[involved != say.workspace.point_key]
     found_notes = (
+        *_picks(say, query),
         *_data(say, query, involved),
         *_stacked(say, involved),
         *_unjudged(say, query, found),
@@ -38,6 +39,12 @@ def notes(say: Statements, query: q.Query, found: Found, keys: Keys) -> list[str
         *_crossing_not_bordering(say, query, found),
     )
     return list(dict.fromkeys(map(sentence, found_notes)))
+
+
+def _picks(say: Statements, query: q.Query) -> Iterator[str]:
+    for node in query.walk():
+        if isinstance(node, q.Features) and node.pick:
+            yield f"the model picked {say.source(node)} from the picture (“{node.pick.question}”); check it on the map"
 
 
 def _data(say: Statements, query: q.Query, keys: Keys) -> Iterator[str]:

@@ -13,7 +13,10 @@ from geovec.query.catalogue import Catalogue
 
 
 class Case(BaseModel):
-    """The keys are `geovec ask`'s options, with paths relative to the file. `means` is a plainer wording."""
+    """The keys are `geovec ask`'s options, with paths relative to the file. `means` is a plainer wording.
+
+    One line's `catalogue` serves all the lines that name no `data`, for a server, which has no files.
+    """
 
     question: str
     means: str | None = None
@@ -22,12 +25,14 @@ class Case(BaseModel):
     context: tuple[str, ...] = Field(default=(), alias="with")
     crs: str | None = None
     select: list[int | str] = []
+    catalogue: Catalogue | None = None
 
 
 def _catalogue(folder: Path, cases: list[Case]) -> Catalogue:
     """One catalogue for cases about the same data. It has no layers when they name no usable data."""
     first = cases[0]
-    catalogue = Catalogue(parcels="parcels", layers=[])
+    given = (case.catalogue for case in cases if case.catalogue)
+    catalogue = next(given, Catalogue(parcels="parcels", layers=[]))
     if first.data:
         with suppress(GeoVecError):  # A question about unusable data still has a wording.
             project = Project(

@@ -13,6 +13,7 @@ from geovec.query.reader.finder import Finder
 from geovec.query.reader.grammar import Step
 from geovec.query.reader.mention import BINDING, Mention
 from geovec.query.reader.words import name_words, tidy
+from geovec.query.schema import Picture
 from geovec_train.reader.cases import Case, read_cases
 from geovec_train.reader.examples import Example
 
@@ -32,6 +33,8 @@ def _example(case: Case, catalogue: Catalogue, reader: Reader) -> Example:
         raise GeoVecError(f'"{case.question}" has no "means": add a plain wording of the same question.')
     if isinstance(reading := reader.read(case.means, catalogue), AskBack):
         raise GeoVecError(f'The reader cannot read "{case.means}" either, so make it plainer. It says: {reading.text}')
+    if isinstance(reading.output, Picture):
+        raise GeoVecError(f'"{case.means}" is about the picture, whose wordings cannot be taught; leave that line out.')
     finder = Finder(catalogue, reader.speller)
     plain, mentions = finder.find(tidy(case.means)), finder.find(tidy(case.question))
     steps: list[Step] = []

@@ -3,15 +3,13 @@
 The layers are written out here because importing transformers takes longer than all the rest of a question.
 """
 
-import os
 from pathlib import Path
 
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from torch import Tensor, nn
 from torch.nn import functional
 
-from geovec.errors import GeoVecError
+from geovec.hub import fetch_model
 
 BASE_NAME = "sentence-transformers/all-MiniLM-L6-v2"
 BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -20,26 +18,8 @@ BASE_FOLDER_VARIABLE = "GEOVEC_READER_BASE"
 HEAD_WIDTH = 32
 
 
-def _fetch_file(name: str) -> Path:
-    cached = try_to_load_from_cache(BASE_NAME, name, revision=BASE_REVISION)
-    try:
-        return Path(cached if isinstance(cached, str) else hf_hub_download(BASE_NAME, name, revision=BASE_REVISION))
-    except OSError as error:
-        raise GeoVecError(
-            f"The question reader's base model {BASE_NAME} cannot be downloaded: connect to the internet once, "
-            f"or set {BASE_FOLDER_VARIABLE} to a folder that holds it."
-        ) from error
-
-
 def fetch_base() -> Path:
-    """The folder that holds the base's files, downloaded on first use. A cached base needs no network."""
-    if named := os.environ.get(BASE_FOLDER_VARIABLE):
-        folder = Path(named)
-    else:
-        folder = [_fetch_file(name) for name in BASE_FILES][-1].parent
-    if not all((folder / name).is_file() for name in BASE_FILES):
-        raise GeoVecError(f"{folder} lacks {' or '.join(BASE_FILES)}: copy both there from {BASE_NAME}.")
-    return folder
+    return fetch_model(BASE_NAME, BASE_FILES, BASE_FILES, BASE_FOLDER_VARIABLE, BASE_REVISION)
 
 
 class LowRankLinear(nn.Module):

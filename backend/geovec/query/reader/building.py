@@ -12,6 +12,7 @@ from geovec.query.reader.scope import letters_in, searches_the_layer, with_likel
 from geovec.query.schema import Features, Output, Query
 
 SEARCHES = ("list", "count", "share_by_count", "groups")
+OF_ONE = ("values", "check", "total")
 
 
 def build(program: Tree, parts: Parts) -> Query:
@@ -23,6 +24,8 @@ def build(program: Tree, parts: Parts) -> Query:
         source = Tree("parcels")
     if program.symbol in ("explain", "near_misses") and source.symbol == "previous":
         subject = parts.narrowed(follow_ups.earlier(parts).subject, narrowing)
+    elif source.symbol in ("selection", "unspecified") and program.symbol in OF_ONE and (picked := parts.picked()):
+        subject, source = parts.narrowed(picked, narrowing), Tree("previous")
     elif source.symbol == "selection" and program.symbol not in ("values", "check"):
         subject = parts.narrowed(parts.selection(), narrowing)
     else:

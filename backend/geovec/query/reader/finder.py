@@ -76,6 +76,8 @@ class Finder:
             return True
         if referent.fit == Fit.NAME_START:
             return word.text not in self.speller.english or (word.typed.istitle() and first > 0)
+        if word.text in vocabulary.MARKERS:
+            return before not in ("my", "query")
         if word.text == "use":
             return before in OPENS_NOUN
         is_everyday = word.text in self.speller.lexicon and is_code(word.text.upper())

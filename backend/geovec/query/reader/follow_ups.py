@@ -1,31 +1,19 @@
 """Follow-ups that edit the last query: "make it 500 ft", "what about B?", "in acres"."""
 
-from typing import Any, TypeVar
-
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.reader.grammar import Tree
 from geovec.query.reader.parts import Parts, mention_of
 from geovec.query.reader.scope import SELECTION
-from geovec.query.schema import Features, Node, Quantity, Query
+from geovec.query.schema import Features, Quantity, Query
 from geovec.query.units import UNITS, Unit
 
 EDITS = ("change", "swap", "retarget", "restate")
-AnyNode = TypeVar("AnyNode", bound=Node)
 
 
 def earlier(parts: Parts) -> Query:
     if parts.previous is None:
         raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
     return parts.previous
-
-
-def replaced(node: AnyNode, old: Node, new: Node) -> AnyNode:
-    def visit(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(visit, value))
-        return new if value == old else replaced(value, old, new) if isinstance(value, Node) else value
-
-    return node.model_copy(update={name: visit(value) for name, value in node})
 
 
 def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
@@ -45,7 +33,7 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     choices = [
         Choice(
             label=f"Change {old.value:g} {UNITS[old.unit].label if old.unit else ''}".strip(),
-            query=replaced(query, old, Quantity(value=new.value, unit=new.unit or old.unit)),
+            query=query.replacing(old, Quantity(value=new.value, unit=new.unit or old.unit)),
         )
         for old in amounts
     ]
@@ -55,8 +43,12 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
 
 
 def _retarget(query: Query, new: Features) -> Query:
-    selected = {node for node in query.walk() if isinstance(node, Features) and node.source == "selection"}
+    selected = {
+        node for node in query.walk() if isinstance(node, Features) and (node.source == "selection" or node.pick)
+    }
     old = next(iter(selected), None)
-    if old is None or len(selected) > 1 or not (old == SELECTION or len(old.letters) == 1):
+    if old is None or len(selected) > 1 or not (old == SELECTION or old.pick or len(old.letters) == 1):
         raise UnclearError("Which parcel of the last question should that replace? Ask the whole question.")
-    return replaced(query, old, new)
+    if query == Query(subject=old):
+        raise UnclearError("What should be asked about it? Ask the whole question.")
+    return query.replacing(old, new)

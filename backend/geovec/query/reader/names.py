@@ -106,7 +106,7 @@ class NameIndex:
             self._add(words, Referent(Fit.LAYER, layer.name))
         if layer.name == self.parcels:
             return
-        for part in parts(words):
+        for part in (*parts(words), *zip(vocabulary.MARKERS.intersection(words))):
             self._add(part, Referent(Fit.LAYER_PART, layer.name))
         if layer.kind == "point" and vocabulary.STATION_WORDS.intersection(words):
             self.layer_words[layer.name] |= vocabulary.STATION_WORDS

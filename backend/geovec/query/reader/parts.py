@@ -11,7 +11,14 @@ from geovec.query.reader.letters import letters_between
 from geovec.query.reader.mention import Mention
 from geovec.query.reader.relations import related, which_abutters
 from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.scope import SELECTION, antecedent, is_singular, measures_from_here
+from geovec.query.reader.scope import (
+    SELECTION,
+    antecedent,
+    is_singular,
+    measures_from_here,
+    picked_parcel,
+    says_only_it,
+)
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity, Query, Related
 from geovec.query.units import Dimension
 
@@ -76,12 +83,16 @@ class Parts:
                 return self.narrowed(self.features(source), narrowing)
             case "either" | "both", options:
                 return self._united([self.features(option) for option in options])
+            case "one" | "other", _ if self.picked():
+                raise UnclearError("Which two parcels? Select them, and name them by their letters.")
             case "one" | "other", _ if len(catalogue.selection) != 2:
                 raise UnclearError("That question is about two parcels. Select two, or name them by their letters.")
             case "one" | "first" | "other" | "second", _:
                 return Features(source="selection", letters=("A" if tree.symbol in ("one", "first") else "B",))
             case "selection", _:
-                return antecedent(self.names.mentions) or self.selection()
+                return self.picked() or antecedent(self.names.mentions) or self.selection()
+            case "point" | "previous", _ if says_only_it(self.names.mentions) and (picked := self.picked()):
+                return picked
             case "point", _:
                 says_here = any(mention.text == "here" for mention in self.names.mentions)
                 return SELECTION if says_here and catalogue.selection and not catalogue.has_point else POINT
@@ -92,6 +103,9 @@ class Parts:
             case "same", _:
                 return self.last_target
         return Features()
+
+    def picked(self) -> Features | None:
+        return picked_parcel(self.names.mentions, self.names.catalogue, self.previous)
 
     def selection(self) -> Features:
         """With nothing selected, "this" is the parcel at the point, and "these" are the last answer's."""
@@ -107,6 +121,8 @@ class Parts:
         if earlier is None and (is_singular(self.names.mentions) or not self.names.catalogue.selection):
             raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
         if earlier is None or (earlier.source in ("selection", "point") and not earlier.where):
+            return SELECTION
+        if earlier.pick and not is_singular(self.names.mentions):
             return SELECTION
         return Features(source="result", of=earlier) if earlier.rank and earlier.rank.limit else earlier
 

@@ -18,10 +18,11 @@ from geovec.query.reader.grammar import TAGS, Step, parse
 from geovec.query.reader.mention import Kind, Mention
 from geovec.query.reader.network import Splitter
 from geovec.query.reader.parts import Parts
+from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
 from geovec.query.reader.resolving import Resolver
 from geovec.query.reader.search import Program, search
-from geovec.query.reader.weights import SHIPPED, Weights
+from geovec.query.reader.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec.query.reader.words import Speller, tidy
 from geovec.query.schema import Query
 
@@ -39,9 +40,11 @@ class Reader:
         self.speller = Speller(weights.description.lexicon, splitter.vocabulary)
 
     @classmethod
-    def load(cls, folder: Path | None = None) -> "Reader":
-        """The reader in `folder`, else in the folder that GEOVEC_READER names, else the shipped one."""
+    def load(cls, folder: Path | None = None, checkpoint: Path | None = None) -> "Reader":
+        """The reader in `folder`, else the one that `checkpoint` holds, else GEOVEC_READER's, else the shipped one."""
         base = fetch_base()
+        if folder is None and checkpoint and (checkpoint / DESCRIPTION_FILE).exists():
+            folder = checkpoint
         return cls(Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base), Splitter(base))
 
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack:
@@ -49,8 +52,11 @@ class Reader:
         mentions = Finder(catalogue, self.speller).find(text)
         if not 0 < len(mentions) <= MAX_WORDS:
             return AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
-        names = Resolver(text, mentions, catalogue)
-        tagged, programs = self.interpret(mentions)
+        reading = self._measurable(Resolver(text, mentions, catalogue), going_on_from(previous))
+        return with_pictures(reading, question, Wording(text, mentions), catalogue.has_point)
+
+    def _measurable(self, names: Resolver, previous: Query | None) -> Query | AskBack:
+        tagged, programs = self.interpret(names.mentions)
         if declined := self._declined(tagged, names):
             return declined
         # Programs that differ only in form, such as in the order of two symbols, pool their probability.

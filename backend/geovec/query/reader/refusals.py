@@ -12,7 +12,8 @@ UNSUPPORTED = {
     "terrain": "needs heights, slopes or soils, and no layer or field here holds them",
     "travel": "needs a route, and GeoVec measures only straight lines. Give a straight-line distance instead",
     "owner": "needs owners, and no field here holds them",
-    "picture": "is about how the map looks, which cannot be measured. Select the parcel and use its letter",
+    "picture": "is about how the map looks. The model finds a parcel by its marker or its plain colour, as in "
+    '"Which parcel is blue?"; for anything else, select the parcel',
     "action": "is something to do, and GeoVec only answers questions. It never changes your layers",
 }
 NOT_UNDERSTOOD = AskBack(

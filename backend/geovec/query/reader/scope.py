@@ -1,8 +1,9 @@
 """Which parcels a question is about when it only hints: "it", "which is largest?", "which parcels…"."""
 
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from geovec.query.askback import Choice, UnclearError
+from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mention import Kind, Mention
 from geovec.query.reader.vocabulary import PARCEL_NOUNS
 from geovec.query.reader.words import stem
@@ -13,7 +14,9 @@ SEVERAL = {
     *("these", "those", "them", "they", "their", "both", "each", "other", "others", "another", "rest", "candidates"),
     *("selected", "selection", "select", "highlighted", "chosen", "picked", "marked", "lettered", "group", "set"),
 }
+LAST_ANSWER = {"those", "them", "they", "their"}
 POINTING = SEVERAL | {"this", "my", "our", "i", "here"}
+POINT_WORDS = {"point", "spot", "location", "position", "pin", "marker", "dot", "click", "clicked", "me", "we", "us"}
 
 
 def letters_in(node: Node) -> set[str]:
@@ -42,12 +45,43 @@ def antecedent(mentions: list[Mention]) -> Features | None:
     return Features(source="selection", letters=letters.pop()) if len(letters) == 1 and is_singular(mentions) else None
 
 
+def picked_parcel(mentions: list[Mention], catalogue: Catalogue, previous: Query | None) -> Features | None:
+    """The parcel that the model picked from the picture, if the question points back at it: "what borders it?"."""
+    picks = (node for node in previous.walk() if isinstance(node, Features)) if previous else ()
+    picked = next((node for node in picks if node.pick and node.pick.selected == len(catalogue.selection)), None)
+    if picked is None:
+        return None
+    words = [mention.text for mention in mentions]
+    pronoun = next((at for at, word in enumerate(words) if word in ("it", "its")), None)
+    if pronoun is None:
+        names_one = any(word in PARCEL_NOUNS or word in ("this", "that", "one") for word in words)
+        may_be_at_the_point = catalogue.has_point and not catalogue.selection and "that" not in words
+        if not (names_one and is_singular(mentions)) or may_be_at_the_point:
+            return None
+    elif _may_mean_a_letter(mentions[:pronoun]) or (catalogue.selection and (SEVERAL - LAST_ANSWER) & set(words)):
+        raise UnclearError('"It" could be the parcel that the model picked, or a selected one. Select that parcel too.')
+    return picked.model_copy(update={"where": (), "rank": None})
+
+
+def _may_mean_a_letter(before: list[Mention]) -> bool:
+    """As "it" does in "that border A or face it", though not in "how far is A from it"."""
+    since = dropwhile(lambda mention: mention.kind != Kind.LETTER, before)
+    return any(mention.text in ("and", "or", "but", ",", ".", "?", ":", ";") for mention in since)
+
+
+def says_only_it(mentions: list[Mention]) -> bool:
+    """Whether "it" is the only word that could stand for the point, or for the last answer."""
+    words = {mention.text for mention in mentions}
+    return bool(words & {"it", "its"}) and words.isdisjoint(POINTING | POINT_WORDS)
+
+
 def with_likely_subject(query: Query, mentions: list[Mention], selected: int, previous: Query | None) -> Query:
     """For a question with no subject: the selection if it offers a choice, or the last search, or else the layer."""
     subject = query.subject
     options: dict[str, Features] = {}
     is_total = getattr(query.output, "statistic", None) == "total"
-    if SELECTION not in subject.walk() and selected - len(letters_in(subject)) >= (1 if is_total else 2):
+    has_anchor = any(node == SELECTION or getattr(node, "pick", None) for node in subject.walk())
+    if not has_anchor and selected - len(letters_in(subject)) >= (1 if is_total else 2):
         options["The selected parcels"] = subject.model_copy(update={"source": "selection"})
     names_parcels = any(stem(mention.text) in PARCEL_NOUNS for mention in mentions)
     if previous and _is_search(previous) and not names_parcels:

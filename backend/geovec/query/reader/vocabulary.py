@@ -47,6 +47,8 @@ RESERVED = (
 VAGUE_ENDINGS = stems("land parcel property site area")
 # Words that may trail a layer's or a place's name without changing what is meant.
 LAYER_ENDINGS = stems("zone area district layer polygon overlay")
+# Words for the query point that a layer may be named by all the same.
+MARKERS = stems("marker pin")
 FIELD_CUES = stems("field column attribute recorded")
 STREET_TYPES = stems("street road avenue drive lane boulevard parkway highway turnpike court place terrace circle way")
 NAME_FIELD = re.compile(r"name|nom|street|addr|via|station|owner|label|title", re.IGNORECASE)

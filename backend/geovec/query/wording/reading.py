@@ -33,4 +33,8 @@ def describe(query: q.Query, catalogue: Catalogue) -> str:
             text = f"tell why {phrases.features(output.features)} is or is not among {features}"
         case q.NearMisses():
             text = f"find what only just fails to be among {features}"
+        case q.Picture(asks="description"):
+            text = "have the model describe the picture"
+        case q.Picture():
+            text = f"have the model look at the picture and answer “{output.question}”"
     return sentence(text)

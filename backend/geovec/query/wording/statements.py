@@ -32,6 +32,11 @@ class Statements(Phrases):
         self.evaluator, self.workspace, self.amounts = evaluator, evaluator.workspace, Amounts(query)
         self.letters = dict(zip(self.workspace.selection.tolist(), ascii_uppercase, strict=False))
 
+    def source(self, features: q.Features) -> str:
+        if features.pick:
+            return self.name(self.workspace.key_of(features.layer, features.ids[0]))
+        return super().source(features)
+
     def own_name(self, key: int) -> str:
         layer, row = self.workspace.locate(key)
         field = None if layer is self.workspace.parcels else name_field(self.catalogue.layer(layer.name))

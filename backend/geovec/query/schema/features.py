@@ -1,18 +1,12 @@
-"""The typed query: what is evaluated, shown, edited, saved and followed up.
+"""Sets of features, and the measures and conditions that narrow them. The three refer to each other."""
 
-A query is a subject (`Features`) and an output. Features are narrowed by conditions, conditions compare measures, and
-a measure may refer to other features. The phrase in each docstring is an example of what the node says.
-"""
+from typing import Annotated, Literal, Self
 
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal, Self
+from pydantic import Field, model_validator
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from geovec.query.schema.node import Node, Quantity
 
-from geovec.query.units import UNITS, Unit
-
-MAX_DEPTH = 16
-MAX_NODES = 200
+MAX_QUESTION_LENGTH = 1000
 
 Compass = Literal["north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"]
 Relation = Literal[
@@ -29,42 +23,11 @@ Relation = Literal[
 ]
 
 
-class Node(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Pick(Node):
+    """The model chose a parcel from the picture, in answer to `question`, when `selected` features were selected."""
 
-    def children(self) -> Iterator["Node"]:
-        for _, value in self:
-            yield from (item for item in (value if isinstance(value, tuple) else [value]) if isinstance(item, Node))
-
-    def walk(self) -> Iterator["Node"]:
-        """This node and all below it."""
-        yield self
-        for child in self.children():
-            yield from child.walk()
-
-    def replacing(self, old: "Node", new: "Node") -> Self:
-        """A copy with `new` wherever `old` stands below this node."""
-
-        def swap(item: Any) -> Any:
-            if isinstance(item, tuple):
-                return tuple(map(swap, item))
-            return new if item == old else item.replacing(old, new) if isinstance(item, Node) else item
-
-        return self.model_copy(update={name: swap(value) for name, value in self})
-
-    def depth(self) -> int:
-        return 1 + max((child.depth() for child in self.children()), default=0)
-
-
-class Quantity(Node):
-    """A number as the asker gave it: "2 ha", "30%". Counts, degrees, ratios and fields' values have no unit."""
-
-    value: float
-    unit: Unit | None = None
-
-    @property
-    def si(self) -> float:
-        return self.value * (UNITS[self.unit].si if self.unit else 1.0)
+    question: str = Field(max_length=MAX_QUESTION_LENGTH)
+    selected: int = 0
 
 
 class Features(Node):
@@ -83,6 +46,7 @@ class Features(Node):
     source: Literal["layer", "selection", "point", "result"] = "layer"
     layer: str | None = None
     ids: tuple[int | str, ...] = ()
+    pick: Pick | None = None  # Where `ids` came from, if the model chose them.
     letters: tuple[Annotated[str, Field(pattern="^[A-Z]$")], ...] = ()
     of: "Features | None" = None
     where: tuple["Condition", ...] = ()
@@ -92,6 +56,8 @@ class Features(Node):
     def _takes_only_its_own_keys(self) -> Self:
         if self.source != "layer" and (self.layer or self.ids):
             raise ValueError("`layer` and `ids` go with the source 'layer'")
+        if self.pick and len(self.ids) != 1:
+            raise ValueError("`pick` goes with one id")
         if self.source != "selection" and self.letters:
             raise ValueError("`letters` goes with the source 'selection'")
         if (self.source == "result") != (self.of is not None):
@@ -275,105 +241,5 @@ class AllOf(Node):
 
 
 Condition = Annotated[Compare | Related | FieldIs | Fits | Not | AnyOf | AllOf, Field(discriminator="kind")]
-
-
-# Outputs say what to report about the subject.
-
-
-class Listing(Node):
-    """As in "which …", "find …": the features themselves."""
-
-    kind: Literal["list"] = "list"
-
-
-class Count(Node):
-    """As in "how many …", perhaps "for each land use"."""
-
-    kind: Literal["count"] = "count"
-    by: FieldValue | None = None
-
-
-class Values(Node):
-    """As in "how wide is B", "area and perimeter of each": measures, feature by feature."""
-
-    kind: Literal["values"] = "values"
-    measures: tuple[Measure, ...] = Field(min_length=1)
-
-
-class Summary(Node):
-    """As in "combined size", "average width", perhaps "for each land use". A share's total is that of all the land."""
-
-    kind: Literal["summary"] = "summary"
-    statistic: Literal["total", "mean", "median", "minimum", "maximum"]
-    measure: Measure
-    by: FieldValue | None = None
-
-
-class Proportion(Node):
-    """As in "what percentage of them are orchards": the part that meets `conditions`, by number or by area."""
-
-    kind: Literal["proportion"] = "proportion"
-    conditions: tuple[Condition, ...] = Field(min_length=1)
-    of: Literal["count", "area"] = "count"
-
-
-class Check(Node):
-    """Yes or no: "is B …", "are they all …" (all); "are any of them …", "is there a clinic that …" (any)."""
-
-    kind: Literal["check"] = "check"
-    conditions: tuple[Condition, ...] = Field(min_length=1)
-    quantifier: Literal["all", "any"] = "all"
-
-
-class Contiguous(Node):
-    """Yes or no: "do they all join up"."""
-
-    kind: Literal["contiguous"] = "contiguous"
-
-
-class Groups(Node):
-    """As in "adjoining ones that make 3 ha together", perhaps "at most three of them"."""
-
-    kind: Literal["groups"] = "groups"
-    area: Quantity
-    max_parcels: int | None = Field(default=None, ge=2)
-
-
-class Explain(Node):
-    """As in "why was B left out": how `features` fare on each of the subject's conditions."""
-
-    kind: Literal["explain"] = "explain"
-    features: Features
-
-
-class NearMisses(Node):
-    """As in "which only just failed": features that miss one of the subject's conditions, and narrowly."""
-
-    kind: Literal["near_misses"] = "near_misses"
-
-
-Output = Annotated[
-    Listing | Count | Values | Summary | Proportion | Check | Contiguous | Groups | Explain | NearMisses,
-    Field(discriminator="kind"),
-]
-
-
-class Query(Node):
-    """`units` are those that the answer is asked for in: "…, in yards"."""
-
-    version: Literal[1] = 1
-    subject: Features = Field(default_factory=lambda: Features())
-    output: Output = Listing()
-    units: tuple[Unit, ...] = ()
-
-    @model_validator(mode="after")
-    def _is_small(self) -> Self:
-        if self.depth() > MAX_DEPTH or sum(1 for _ in self.walk()) > MAX_NODES:
-            raise ValueError(f"a query may have {MAX_NODES} parts, nested {MAX_DEPTH} deep")
-        return self
-
-    def as_json(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
-
 
 Features.model_rebuild()

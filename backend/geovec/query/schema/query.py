@@ -1,0 +1,119 @@
+"""What can be reported about a subject, and the query that joins the two."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from geovec.query.schema.features import MAX_QUESTION_LENGTH, Condition, Features, FieldValue, Measure
+from geovec.query.schema.node import Node, Quantity
+from geovec.query.units import Unit
+
+MAX_DEPTH = 16
+MAX_NODES = 200
+
+
+class Listing(Node):
+    """As in "which …", "find …": the features themselves."""
+
+    kind: Literal["list"] = "list"
+
+
+class Count(Node):
+    """As in "how many …", perhaps "for each land use"."""
+
+    kind: Literal["count"] = "count"
+    by: FieldValue | None = None
+
+
+class Values(Node):
+    """As in "how wide is B", "area and perimeter of each": measures, feature by feature."""
+
+    kind: Literal["values"] = "values"
+    measures: tuple[Measure, ...] = Field(min_length=1)
+
+
+class Summary(Node):
+    """As in "combined size", "average width", perhaps "for each land use". A share's total is that of all the land."""
+
+    kind: Literal["summary"] = "summary"
+    statistic: Literal["total", "mean", "median", "minimum", "maximum"]
+    measure: Measure
+    by: FieldValue | None = None
+
+
+class Proportion(Node):
+    """As in "what percentage of them are orchards": the part that meets `conditions`, by number or by area."""
+
+    kind: Literal["proportion"] = "proportion"
+    conditions: tuple[Condition, ...] = Field(min_length=1)
+    of: Literal["count", "area"] = "count"
+
+
+class Check(Node):
+    """Yes or no: "is B …", "are they all …" (all); "are any of them …", "is there a clinic that …" (any)."""
+
+    kind: Literal["check"] = "check"
+    conditions: tuple[Condition, ...] = Field(min_length=1)
+    quantifier: Literal["all", "any"] = "all"
+
+
+class Contiguous(Node):
+    """Yes or no: "do they all join up"."""
+
+    kind: Literal["contiguous"] = "contiguous"
+
+
+class Groups(Node):
+    """As in "adjoining ones that make 3 ha together", perhaps "at most three of them"."""
+
+    kind: Literal["groups"] = "groups"
+    area: Quantity
+    max_parcels: int | None = Field(default=None, ge=2)
+
+
+class Explain(Node):
+    """As in "why was B left out": how `features` fare on each of the subject's conditions."""
+
+    kind: Literal["explain"] = "explain"
+    features: Features
+
+
+class NearMisses(Node):
+    """As in "which only just failed": features that miss one of the subject's conditions, and narrowly."""
+
+    kind: Literal["near_misses"] = "near_misses"
+
+
+class Picture(Node):
+    """As in "the blue one", "describe this": the model answers `question` alone, from a picture of the map.
+
+    It looks at the selection, or else at the parcels in view. The subject only records its choice, for follow-ups.
+    """
+
+    kind: Literal["picture"] = "picture"
+    asks: Literal["parcel", "description"] = "parcel"
+    question: str = Field(min_length=1, max_length=MAX_QUESTION_LENGTH)
+
+
+Output = Annotated[
+    Listing | Count | Values | Summary | Proportion | Check | Contiguous | Groups | Explain | NearMisses | Picture,
+    Field(discriminator="kind"),
+]
+
+
+class Query(Node):
+    """`units` are those that the answer is asked for in: "…, in yards"."""
+
+    version: Literal[1] = 1
+    subject: Features = Field(default_factory=lambda: Features())
+    output: Output = Listing()
+    units: tuple[Unit, ...] = ()
+
+    @model_validator(mode="after")
+    def _is_small(self) -> Self:
+        if self.depth() > MAX_DEPTH or sum(1 for _ in self.walk()) > MAX_NODES:
+            raise ValueError(f"a query may have {MAX_NODES} parts, nested {MAX_DEPTH} deep")
+        return self
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
