@@ -110,6 +110,76 @@ def test_a_table_of_outlines_keeps_its_codes(tmp_path, text):
     assert (layer.columns["lot"].texts[0], layer.columns["lot"].numbers) == ("007", None)
 
 
+ROWS = [f'007,"{LOT.wkt}"', f'8,"{LOT.buffer(SIDE).wkt}"']
+CLEAN = "\n".join(["lot,WKT", *ROWS])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Parcels of the commune, 2024\nSource: the cadastre,\n\n{CLEAN}",
+        "\n".join(["lot,WKT", "", ROWS[0], ",", " ", ROWS[1], ",", ""]),
+        "\ufeffsep=;\r\n" + CLEAN.replace(',"', ';"').replace(",WKT", ";WKT"),
+        CLEAN.replace('"POLY', '"SRID=4326;POLY'),
+        "\n".join(["lot,WKT", ROWS[0], "lot,WKT", ROWS[1]]),
+        CLEAN.replace("lot,WKT", "lot,WKT,2020").replace("\n", "\r"),
+        CLEAN.replace(',"', "|").replace('"', "").replace(",WKT", "|WKT"),
+    ],
+    ids=["a title", "empty rows", "sep=", "EWKT", "two headers", "a year for a name", "pipes"],
+)
+def test_a_table_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    layer = read_layer(tmp_path / "a.csv", crs="EPSG:4326")
+    assert (layer.ids.tolist(), layer.columns["lot"].texts.tolist()) == ([1, 2], ["007", "8"])
+    assert shapely.equals_exact(layer.geometries, [LOT, LOT.buffer(SIDE)], 1e-12).all()
+
+
+def test_a_table_tells_its_crs_by_its_srid_or_its_prj(tmp_path):
+    lot = lots().geometry[0]
+    extended = shapely.to_wkb(shapely.set_srid(lot, 2154), hex=True, include_srid=True)
+    (tmp_path / "a.csv").write_text(f'geom\n"SRID=2154;{lot.wkt}"\n')
+    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(f"geom\n{extended}\n".encode()))
+    (tmp_path / "c.csv").write_text(f"geom\n{lot.wkt}\n")
+    (tmp_path / "c.prj").write_text(lots().crs.to_wkt("WKT1_ESRI"))
+    with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
+        archive.write(tmp_path / "a.csv", "data/a.csv")
+    for name in ("a.csv", "b.csv.gz", "c.csv", "d.zip"):
+        assert on_ground(read_layer(tmp_path / name))[0].area == approx(AREA, rel=1e-5), name
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Schools\nname,lat,lon\nNorth, upper,48.8,2.4", "line 3 .* more cells"),
+        ('name,lat,lon\n"North,48.8,2.4\nSouth,48.7,2.4', "quotation marks"),
+        ("geom\nSRID=4326;POINT(2 48)\nSRID=4258;POINT(2 48)", "more than one CRS"),
+        ("name,pupils\nNorth,310", "WKT column"),
+    ],
+)
+def test_a_table_that_would_be_misread_is_refused(tmp_path, text, cause):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(GeoVecError, match=cause):
+        read_layer(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("odd", [{"type": "feature"}, {"type": "Featur"}, {"Type": "Feature"}, {}])
+def test_a_geojson_feature_is_never_dropped_for_its_type(tmp_path, odd):
+    rest = {"properties": {"features": "é"}, "geometry": LOT.__geo_interface__}
+    features = [{"type": "Feature"} | rest, odd | rest, {"type": "Feature"} | rest]
+    (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": features}))
+    with pytest.raises(GeoVecError, match=r'entry 2 .* "type": "Feature"'):
+        read_layer(tmp_path / "a.geojson")
+
+
+def test_a_geojson_sequence_is_read_whole_or_refused(tmp_path):
+    line = json.dumps({"type": "Feature", "properties": {}, "geometry": LOT.__geo_interface__}) + "\n"
+    (tmp_path / "a.geojsonl").write_text(line * 3)
+    assert len(read_layer(tmp_path / "a.geojsonl")) == 3
+    (tmp_path / "a.geojsonl").write_text(line * 2 + line.replace("Feature", "Featur") + line)
+    with pytest.raises(GeoVecError, match="entry 3"):
+        read_layer(tmp_path / "a.geojsonl")
+
+
 def test_longitudes_in_a_table_are_degrees_whatever_the_parcels_are_in(tmp_path):
     (tmp_path / "a.csv").write_text("name,Latitude,Longitude,pupils\nNorth,48.8,2.4,310\nSouth,48.7,2.4,\n")
     layer = read_layer(tmp_path / "a.csv", crs="EPSG:2154")
@@ -178,9 +248,9 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
         read_layer(path)
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MAX_FEATURES", 1), ("MAX_VERTICES", 9)])
+@pytest.mark.parametrize(("limit", "value"), [("MAX_FEATURES", 1), ("MAX_VERTICES", 9), ("MAX_FILE_BYTES", 99)])
 def test_a_layer_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value):
-    monkeypatch.setattr(f"geovec.geometry.layer.{limit}", value)
+    monkeypatch.setattr(f"geovec.geometry.limits.{limit}", value)
     with pytest.raises(GeoVecError, match="use a part"):
         geojson(tmp_path / "a.geojson", *[multipolygon([square()])] * 2)
 

@@ -14,7 +14,7 @@ from pyproj import Transformer
 from geovec.answer.reply import Answer, Table
 from geovec.errors import GeoVecError
 from geovec.files import replacing
-from geovec.geometry.reading import list_sources
+from geovec.geometry.sources import list_sources
 from geovec.query.workspace import Workspace
 
 LAYER = "geovec_results"

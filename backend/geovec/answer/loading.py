@@ -10,7 +10,8 @@ import numpy as np
 
 from geovec.errors import GeoVecError
 from geovec.geometry.layer import Layer
-from geovec.geometry.reading import choose_source, list_sources, read_source
+from geovec.geometry.reading import read_source
+from geovec.geometry.sources import choose_source, list_sources
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from geovec.answer.loading import load_layers, use_id_field
 from geovec.answer.looking import from_picture, picture_scene, without_model
 from geovec.answer.measuring import measure
 from geovec.answer.modelling import with_model
-from geovec.answer.questions import QuestionReader, read
+from geovec.answer.questions import QuestionReader, check_question, read
 from geovec.answer.reply import Answer
 from geovec.errors import GeoVecError
 from geovec.geometry.map_image import MapImage
@@ -89,6 +89,8 @@ class Project:
         model = bool(picture or explain or overlays) if model is None else model
         text, given = ("", question) if isinstance(question, Query) else (question, None)
         try:
+            if given is None:
+                check_question(text)  # Before the layers' values are searched for its words.
             workspace = self.workspace(select, point)
             if self.backend:
                 return self.backend.ask(

@@ -19,12 +19,16 @@ class QuestionReader(Protocol):
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack: ...
 
 
-def read(question: str, catalogue: Catalogue, reader: QuestionReader, previous: Query | None = None) -> Query | AskBack:
-    """`previous` is the query that a follow-up refers to."""
+def check_question(question: str) -> None:
     if not question.strip():
         raise GeoVecError("The question is empty; type one, such as 'How big is this parcel?'.")
     if len(question) > MAX_QUESTION_LENGTH:
         raise GeoVecError(f"The question is over {MAX_QUESTION_LENGTH:,} characters long; shorten it.")
+
+
+def read(question: str, catalogue: Catalogue, reader: QuestionReader, previous: Query | None = None) -> Query | AskBack:
+    """`previous` is the query that a follow-up refers to."""
+    check_question(question)
     query = reader.read(question, catalogue, previous)
     return query if isinstance(query, AskBack) else check(query, catalogue) or query
 

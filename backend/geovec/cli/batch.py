@@ -11,6 +11,7 @@ from geovec.errors import GeoVecError
 from geovec.query.workspace import FeatureId
 
 MAX_LINE_LENGTH = 1_000_000
+MAX_BATCH_BYTES = 100_000_000
 
 
 class Line(BaseModel):
@@ -45,6 +46,8 @@ def _lines(path: Path) -> Iterator[str]:
     """An overlong line is cut, and the rest of it skipped, so that it is never held whole."""
     if path.is_file() and not path.stat().st_size:
         raise GeoVecError(f"{path} is empty; write one question a line.")
+    if path.is_file() and path.stat().st_size > MAX_BATCH_BYTES:
+        raise GeoVecError(f"{path.name} is over {MAX_BATCH_BYTES // 10**6} MB; split it into smaller batches.")
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
             while text := file.readline(MAX_LINE_LENGTH + 1):

@@ -14,14 +14,14 @@ from geovec.errors import GeoVecError
 from geovec.geometry.column import Column
 from geovec.geometry.crs import off_the_globe, settle_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
+from geovec.geometry.limits import MAX_FEATURES as MAX_FEATURES
+from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
 from geovec.geometry.wkb import parse_wkb
 
 Kind = Literal["point", "line", "polygon"]
 KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
 
-MAX_FEATURES = 5_000_000
-MAX_VERTICES = 100_000_000
 # An edge is straight in its own CRS. Longer ones are split, or projecting would move their middle by over 0.1 m.
 LONGEST_EDGE = 2000.0
 METRES_PER_DEGREE = 111_320.0
@@ -51,10 +51,7 @@ class Layer:
         fallback_crs: str | CRS | None = None,
         whole: Whole | None = None,
     ) -> None:
-        if len(geometries) > MAX_FEATURES or shapely.get_num_coordinates(geometries).sum() > MAX_VERTICES:
-            raise GeoVecError(
-                f"The layer '{name}' has over {MAX_FEATURES:,} features or {MAX_VERTICES:,} vertices; use a part of it."
-            )
+        check_size(name, len(geometries), shapely.get_num_coordinates(geometries).sum())
         self.name = name
         self.whole = whole
         self.ids = np.arange(len(geometries)) if ids is None else np.array(ids, dtype=object)

@@ -8,6 +8,7 @@ import shapely
 
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import Geometries
+from geovec.geometry.limits import check_size
 
 POLYGON, MULTIPOLYGON = 3, 6
 
@@ -15,6 +16,8 @@ POLYGON, MULTIPOLYGON = 3, 6
 def parse_wkb(name: str, wkb: Any) -> Geometries:
     """Open rings are closed. What cannot be made out becomes a row with no shape."""
     blobs = np.fromiter(wkb, dtype=object)
+    # With Z and M a vertex takes 32 bytes, so far too many show before any is parsed.
+    check_size(name, len(blobs), sum(map(len, filter(None, blobs))) // 32)
     try:
         with np.errstate(invalid="ignore"):
             shapes = shapely.from_wkb(blobs, on_invalid="fix")
