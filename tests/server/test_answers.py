@@ -54,32 +54,35 @@ def test_beyond_the_models_training_there_is_no_scene(analyst):
     assert "Measured only" in reply["answer"]["notes"][-1]
 
 
-def test_measured_answers_do_not_wait_behind_the_model(analyst, server):
+def test_measured_answers_do_not_wait_behind_the_model(analyst, models):
     job = analyst.start_job(image=analyst.upload(png(512))).json()["id"]
     assert analyst.post("answer", json=analyst.question()).json()["answer"]["features"] == [1]
     assert analyst.get(f"jobs/{job}").json()["state"] != "done"
-    server.models.release.set()
+    models.release.set()
     assert "The backbone is not here" in analyst.finished(job)["notes"][-1]
 
 
-def test_a_model_out_of_memory_leaves_the_measured_answer(analyst, server):
-    server.models.failure = MemoryError()
-    server.models.release.set()
+def test_a_model_out_of_memory_leaves_the_measured_answer(analyst, models):
+    models.failure = MemoryError()
+    models.release.set()
     answer = analyst.finished(analyst.start_job().json()["id"])
     assert (answer["features"], answer["model"]) == ([1], None)
+    assert "memory" in answer["notes"][-1].lower()
+    analyst.finished(analyst.start_job().json()["id"])
+    assert models.loads == 2
 
 
-def test_the_queue_is_limited_and_a_cancelled_job_never_runs(analyst, colleague, server):
+def test_the_queue_is_limited_and_a_cancelled_job_never_runs(analyst, colleague, models):
     first, second, third = (analyst.start_job().json()["id"] for _ in range(3))
     assert analyst.start_job().status_code == 429
     theirs = colleague.start_job().json()["id"]
     assert analyst.delete(f"jobs/{second}").json()["state"] == "cancelled"
     assert analyst.get(f"jobs/{second}").status_code == 404
     last = analyst.start_job().json()["id"]
-    server.models.release.set()
+    models.release.set()
     assert all(analyst.finished(job)["features"] == [1] for job in (first, third, last))
     colleague.finished(theirs)
-    assert server.models.loads == 4
+    assert models.loads == 4
 
 
 @pytest.mark.parametrize("picture", [png(513), png(512)[:200], b"GIF89a"], ids=["large", "cut", "gif"])
@@ -119,3 +122,5 @@ def test_the_python_client_explains_a_refusal(server, workspace):
         RemoteBackend(server.url, "wrong").ask("How big is A?", workspace)
     with pytest.raises(GeoVecError, match="unencrypted"):
         RemoteBackend("http://gpu.invalid", "token")
+    with pytest.raises(GeoVecError, match="no checkpoints called 'Ours'"):
+        RemoteBackend(server.url, server.tokens[0], "Ours").ask("How big is A?", workspace)

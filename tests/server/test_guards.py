@@ -1,7 +1,6 @@
-"""Access, limits and broken input."""
+"""Access and broken input."""
 
 import hashlib
-import json
 import re
 import socket
 
@@ -12,7 +11,7 @@ from pyproj import CRS
 def test_only_the_health_check_answers_without_a_token(analyst, server):
     paths = analyst.get("openapi.json").json()["paths"]
     routes = [(method, re.sub("{.*}", "0" * 64, path)) for path in paths for method in paths[path] if path != "/health"]
-    assert len(routes) >= 8
+    assert len(routes) >= 16
     del analyst.headers["Authorization"]
     for headers in ({}, {"Authorization": "Bearer"}, {"Authorization": f"Bearer {server.tokens[0][:-1]}"}):
         for method, path in [*routes, ("get", "/v1/openapi.json"), ("get", "/docs")]:
@@ -24,6 +23,8 @@ def test_only_the_health_check_answers_without_a_token(analyst, server):
 def test_a_web_page_is_refused_even_with_the_token(analyst, server, header):
     assert "web pages" in analyst.post("uploads/missing", json={"digests": []}, headers=header).json()["detail"]
     assert analyst.get(f"{server.url}/health", headers=header).status_code == 403
+    preflight = analyst.options("answer", headers=header | {"Access-Control-Request-Method": "POST"})
+    assert (preflight.status_code, "access-control-allow-origin" in preflight.headers) == (403, False)
 
 
 @pytest.mark.parametrize(("version", "side"), [(0, "plugin"), (2, "server")])
@@ -40,24 +41,6 @@ def test_analysts_cannot_reach_each_others_uploads_or_jobs(analyst, colleague):
     job = analyst.start_job().json()["id"]
     assert colleague.get(f"jobs/{job}").status_code == colleague.delete(f"jobs/{job}").status_code == 404
     assert analyst.get(f"jobs/{job}").status_code == 200
-
-
-def test_a_large_body_is_refused_declared_or_not(analyst, limits):
-    content = b"x" * (limits.request_bytes + 1)
-    for body in (content, iter([content])):
-        reply = analyst.put(f"uploads/{hashlib.sha256(content).hexdigest()}", content=body)
-        assert (reply.status_code, "over 1 MiB" in reply.json()["detail"]) == (413, True)
-
-
-def test_the_oldest_uploads_make_room(analyst):
-    digests = [analyst.upload(bytes([n]) * 900_000) for n in range(3)]
-    assert analyst.post("uploads/missing", json={"digests": digests}).json()["digests"] == digests[:1]
-
-
-def test_repeating_a_page_does_not_get_past_the_limit(analyst):
-    request = analyst.question()
-    request["layers"][0]["pages"] *= 10_000
-    assert analyst.post("answer", json=request).status_code == 409
 
 
 def test_a_damaged_or_dropped_upload_is_not_kept(analyst, server):
@@ -88,15 +71,3 @@ def test_a_crs_cannot_name_a_file(analyst, tmp_path):
     for crs in (with_grid.to_wkt(), with_grid.to_wkt("WKT1_GDAL"), f"+init={grid}:1"):
         assert "grid file" in analyst.post("answer", json=analyst.question(crs=crs)).json()["detail"]
     assert "no readable CRS" in analyst.post("answer", json=analyst.question(crs=str(grid))).json()["detail"]
-
-
-def test_long_questions_and_deep_queries_are_refused(analyst):
-    assert "1000 characters" in analyst.start_job(question="a" * 1001).json()["detail"]
-    condition = {"kind": "field_is", "field": "use", "values": ["shop"]}
-    for _ in range(20):
-        condition = {"kind": "not", "condition": condition}
-    request = {**analyst.question(), "query": {"subject": {"where": [condition]}}}
-    assert "nested 16 deep" in analyst.post("answer", json=request).json()["detail"]
-    nested = analyst.post("answer", content="[" * 100_000, headers={"Content-Type": "application/json"})
-    assert nested.status_code == 400
-    assert isinstance(json.loads(nested.text)["detail"], str)

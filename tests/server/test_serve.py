@@ -1,31 +1,31 @@
 """`geovec serve` as a process."""
 
 import socket
-import subprocess
-import sys
 
-import httpx
 import pytest
 
 from geovec.errors import GeoVecError
 from geovec.server.run import serve
 
 
-def test_it_reads_tokens_from_a_file_and_ends_when_its_parent_does(tmp_path):
+def test_it_reads_tokens_from_a_file_and_ends_when_its_parent_does(launch, trainer, tmp_path):
     tokens = tmp_path / "tokens"
-    tokens.write_text("\ufeff# Planning\r\nthe-first-analysts-token  # desk 1\r\n\r\n", encoding="utf-8")
-    command = [sys.executable, "-m", "geovec", "serve", "--managed", "--port", "0", "--tokens-file", tokens]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-        url = server.stdout.readline().strip()
-        headers = {"Authorization": "Bearer the-first-analysts-token"}
-        assert httpx.post(
-            f"{url}/v1/uploads/missing", json={"digests": []}, headers=headers, trust_env=False
-        ).is_success
-        server.stdin.close()
-        assert server.wait(60) == 0
+    tokens.write_text(
+        "\ufeff# Planning\r\nthe-first-analysts-token  # desk 1\r\n\r\nthe-second-analysts-token", "utf-8"
+    )
+    analyst = launch("--tokens-file", tokens, token="the-first-analysts-token")
+    trainer.end()
+    analyst.start_training()
+    assert analyst.ended_training()["checkpoint"] in analyst.checkpoints()
+    analyst.headers["Authorization"] = "Bearer the-second-analysts-token"
+    assert analyst.checkpoints() == []
+    analyst.server.stdin.close()
+    assert analyst.server.wait(60) == 0
 
 
 def test_unsafe_or_impossible_settings_are_refused(tmp_path):
+    with pytest.raises(GeoVecError, match="Cannot read the checkpoint"):
+        serve(port=0, checkpoint=tmp_path)
     with pytest.raises(GeoVecError, match="needs a token"):
         serve(host="0.0.0.0", port=0)
     with pytest.raises(GeoVecError, match="16 or more"):
@@ -34,6 +34,6 @@ def test_unsafe_or_impossible_settings_are_refused(tmp_path):
         serve(port=taken.getsockname()[1])
     (tmp_path / "key.pem").write_text("no key")
     with pytest.raises(GeoVecError, match="TLS cannot start"):
-        serve(port=0, certificate=tmp_path / "key.pem")
+        serve(port=0, storage=tmp_path, certificate=tmp_path / "key.pem")
     with pytest.raises(GeoVecError, match="--certificate"):
         serve(port=0, key=tmp_path / "key.pem")

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Container
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -9,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from geovec.server.limits import MIB
+from geovec.server.limits import MAX_VALUES, MIB, Limits
 
 API_VERSION = 1
 HEALTH = "/health"
@@ -22,23 +23,27 @@ def analyst_id(authorization: str) -> str:
 
 
 class Gate:
-    """Refuses web pages, unknown tokens, other API versions and oversized bodies. Each token is one analyst."""
+    """Refuses web pages, unknown tokens, other API versions, and too much at once. Each token is one analyst."""
 
-    def __init__(self, app: ASGIApp, analysts: Container[str], request_bytes: int) -> None:
-        self._app = app
+    def __init__(self, app: ASGIApp, analysts: Container[str], limits: Limits) -> None:
+        self.app = app
         self._analysts = analysts
-        self._request_bytes = request_bytes
+        self._limits = limits
+        self._open: Counter[str | None] = Counter()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        received = 0
+            return await self.app(scope, receive, send)
+        size = values = 0
 
-        async def receive_within_limit() -> Message:
-            nonlocal received
+        async def receive_within_limits() -> Message:
+            nonlocal size, values
             message = await receive()
-            received += len(message.get("body", b""))
-            self._check_size(received)
+            body = message.get("body", b"")
+            size += len(body)
+            is_json = "json" in headers.get("content-type", "").lower()
+            values += body.count(b",") if is_json else 0
+            self._check_size(size, values)
             return message
 
         async def send_with_version(message: Message) -> None:
@@ -46,12 +51,17 @@ class Gate:
                 MutableHeaders(scope=message)["GeoVec-API"] = str(API_VERSION)
             await send(message)
 
+        headers = Headers(scope=scope)
         try:
-            scope["analyst"] = self._admit(scope["path"], Headers(scope=scope))
+            scope["analyst"] = analyst = self._admit(scope["path"], headers)
         except HTTPException as refusal:
             response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
             return await response(scope, receive, send_with_version)
-        return await self._app(scope, receive_within_limit, send_with_version)
+        self._open[analyst] += 1
+        try:
+            return await self.app(scope, receive_within_limits, send_with_version)
+        finally:
+            self._open[analyst] -= 1
 
     def _admit(self, path: str, headers: Headers) -> str | None:
         # Browsers set these on what a page sends, and a page cannot remove them.
@@ -67,12 +77,16 @@ class Gate:
             raise HTTPException(
                 404, f"The server speaks GeoVec API {API_VERSION} and the plugin {asked[1]}; update the {older}."
             )
+        if self._open[analyst] >= self._limits.open_requests:
+            raise HTTPException(429, f"{self._open[analyst]} of your requests are being answered; let them finish.")
         self._check_size(int(headers.get("content-length", 0)))
         return analyst
 
-    def _check_size(self, size: int) -> None:
-        if size > self._request_bytes:
+    def _check_size(self, size: int, values: int = 0) -> None:
+        if size > self._limits.request_bytes:
+            limit = self._limits.request_bytes / MIB
+            raise HTTPException(413, f"The request is over {limit:g} MiB; select fewer features or simplify huge ones.")
+        if values > MAX_VALUES:
             raise HTTPException(
-                413,
-                f"The request is over {self._request_bytes / MIB:g} MiB; select fewer features or simplify huge ones.",
+                413, f"The request lists over {MAX_VALUES:,} values; select fewer features, or use fewer layers."
             )

@@ -1,6 +1,6 @@
 """The application: routes behind the gate, with every failure worded as one sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import FastAPI, Request
@@ -8,16 +8,21 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from geovec.errors import GeoVecError
+from geovec.server import question_routes, training_routes
 from geovec.server.access import API_VERSION, HEALTH, Gate, analyst_id
+from geovec.server.checkpoints import Checkpoints
+from geovec.server.desk import Desk
 from geovec.server.jobs import Jobs
 from geovec.server.limits import Limits
+from geovec.server.messages import Failure
 from geovec.server.models import Models
-from geovec.server.routes import Desk, router
+from geovec.server.storage import Storage
+from geovec.server.trainings import Trainings, TrainingTurn
 from geovec.server.uploads import Uploads
 
 
-def create_app(tokens: Sequence[str], models: Models, limits: Limits | None = None) -> Gate:
-    limits = limits or Limits()
+def create_app(analysts: Mapping[str, str], models: Models, storage: Storage, limits: Limits) -> Gate:
+    """`analysts` gives each token the name under which its checkpoints are stored."""
     app = FastAPI(
         title="GeoVec",
         version=str(API_VERSION),
@@ -25,16 +30,23 @@ def create_app(tokens: Sequence[str], models: Models, limits: Limits | None = No
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        responses={"default": {"model": Failure}},
         exception_handlers={GeoVecError: _unusable, RequestValidationError: _malformed, Exception: _unexpected},
     )
     # The model is not thread-safe, and on a worker of its own it never holds up a measured answer.
     worker = ThreadPoolExecutor(1, "model")
+    turn = TrainingTurn()
     app.state.desks = {
-        analyst_id(f"Bearer {token}"): Desk(Uploads(limits), Jobs(worker, limits), models) for token in tokens
+        analyst_id(f"Bearer {token}"): Desk(
+            Uploads(limits), Jobs(worker, limits), Checkpoints(storage, name, limits), Trainings(turn), models
+        )
+        for token, name in analysts.items()
     }
     app.add_api_route(HEALTH, _health)
-    app.include_router(router)
-    return Gate(app, app.state.desks, limits.request_bytes)
+    for routes in (question_routes, training_routes):
+        app.include_router(routes.router, prefix=f"/v{API_VERSION}")
+    storage.sweep()
+    return Gate(app, app.state.desks, limits)
 
 
 async def _health() -> dict[str, bool]:

@@ -1,36 +1,40 @@
 """Asking a GeoVec server about local files, as `geovec ask --backend` does."""
 
-import base64
 import hashlib
-import json
+import io
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-import numpy as np
 import requests
-import shapely
 
-from geovec.answer import Answer, Layer, Need, Workspace
+from geovec.answer import Answer, MapImage, Need, Workspace, measure, picture_scene, without_model
 from geovec.errors import GeoVecError
-from geovec.geometry.frame import LocalFrame, Rows
-from geovec.query.catalogue import MAX_MATCHES, Catalogue
-from geovec.query.schema import Query
+from geovec.geometry.scene import Scene
+from geovec.query.schema import Picture, Query
+from geovec.server import outgoing
 from geovec.server.access import API_VERSION, LOOPBACK
+from geovec.server.messages import ReadReply
 
-PAGE_VERTICES = 100_000
 POLL_SECONDS = 0.1
 TIMEOUT_SECONDS = 300
 
+Json = dict[str, Any]
+
 
 class RemoteBackend:
-    def __init__(self, url: str, token: str) -> None:
+    """`checkpoint` is the name or the id of one that the server keeps for this token."""
+
+    def __init__(self, url: str, token: str, checkpoint: str | None = None) -> None:
         address = urlsplit(url)
         if address.scheme not in (("https", "http") if address.hostname in LOOPBACK else ("https",)):
             raise GeoVecError(f"{url} would get the token and your data unencrypted; use an https:// address.")
         self._url = url.rstrip("/")
         self._token = token
+        self._checkpoint = checkpoint
         self._session = requests.Session()
 
     def ask(
@@ -40,39 +44,105 @@ class RemoteBackend:
         model: bool = True,
         query: Query | None = None,
         previous: Query | None = None,
+        *,
+        picture: MapImage | None = None,
+        explain: bool = False,
+        overlays: bool = False,
     ) -> Answer:
         """With a `query`, the question is not read."""
-        queries = {"query": query and query.as_json(), "previous": previous and previous.as_json()}
-        catalogue = _private_catalogue(workspace, question).model_dump()
-        reading = self._call("POST", "read", json={"question": question, "catalogue": catalogue, **queries})
-        if reading["answer"]:
-            return Answer.model_validate(reading["answer"])
-        selected = map(workspace.locate, workspace.selection.tolist())
+        reading = self._read(question, workspace, query, previous)
+        if reading.query is None:
+            return Answer.model_validate(reading.answer)
+        wanted = {"question": question, "explain": explain, "overlays": overlays}
+        if isinstance(reading.query.output, Picture):
+            if picture is None:
+                return measure(reading.query, workspace)
+            if not model:
+                return without_model(reading.query, workspace.catalogue())
+            return self._look(reading.query, reading.needs, workspace, picture, wanted)
+        request = self._request(reading.query, reading.needs, workspace)
+        reply = self._call("POST", "answer", json=request)
+        measured = Answer.model_validate(reply["answer"])
+        if not (model and question and reply["scene"]):
+            return measured
+        try:
+            return self._job(request | wanted)
+        except GeoVecError as error:
+            return measured.noting(f"Measured only: {error}")
+
+    def _read(self, question: str, workspace: Workspace, query: Query | None, previous: Query | None) -> ReadReply:
         request = {
-            "query": reading["query"],
-            "layers": [self._upload(workspace, Need.model_validate(need)) for need in reading["needs"]],
+            "question": question,
+            "catalogue": outgoing.private_catalogue(workspace, question).model_dump(),
+            "query": query and query.as_json(),
+            "previous": previous and previous.as_json(),
+            "checkpoint": self._checkpoint_id,
+        }
+        return ReadReply.model_validate(self._call("POST", "read", json=request))
+
+    def _look(self, query: Query, needs: list[Need], workspace: Workspace, picture: MapImage, wanted: Json) -> Answer:
+        """The scene is found here as well, so that only the parcels in view are sent."""
+        view = picture.view(workspace.parcels.crs)
+        scene = picture_scene(query, workspace, view)
+        if isinstance(scene, Answer):
+            return scene
+        png = io.BytesIO()
+        picture.render(scene, workspace.parcels.crs).save(png, "PNG")
+        request = self._request(query, needs, workspace, scene)
+        return self._job(request | wanted | {"view": view.model_dump(), "image": self._upload([png.getvalue()])[0]})
+
+    def _request(self, query: Query, needs: list[Need], workspace: Workspace, scene: Scene | None = None) -> Json:
+        """Uploads what the query can reach, or else what the picture's `scene` shows."""
+        selected = map(workspace.locate, workspace.selection.tolist())
+        return {
+            "query": query.as_json(),
+            "layers": [self._upload_layer(need, workspace, scene) for need in needs],
             "parcels": workspace.parcels.name,
             "selection": [(layer.name, layer.ids[row : row + 1].tolist()[0]) for layer, row in selected],
             "point": workspace.point,
             "tolerance": workspace.tolerance,
         }
-        reply = self._call("POST", "answer", json=request)
-        if model and question and reply["scene"]:
-            reply = self._call("POST", "jobs", json={**request, "question": question})
-            while reply["state"] != "done":
-                time.sleep(POLL_SECONDS)
-                reply = self._call("GET", f"jobs/{reply['id']}")
-        return Answer.model_validate(reply["answer"])
 
-    def _upload(self, workspace: Workspace, need: Need) -> dict[str, Any]:
+    def _job(self, request: Json) -> Answer:
+        job = self._call("POST", "jobs", json=request | {"checkpoint": self._checkpoint_id})
+        try:
+            while job["state"] != "done":
+                time.sleep(POLL_SECONDS)
+                job = self._call("GET", f"jobs/{job['id']}")
+            return Answer.model_validate(job["answer"])
+        finally:
+            with suppress(GeoVecError):
+                self._call("DELETE", f"jobs/{job['id']}")
+
+    @cached_property
+    def _checkpoint_id(self) -> str | None:
+        if self._checkpoint is None:
+            return None
+        kept = self._call("GET", "checkpoints")["checkpoints"]
+        found = [one["id"] for one in kept if self._checkpoint in (one["id"], one["name"])]
+        if len(found) != 1:
+            choices = ", ".join(f"{one['name']} ({one['id']})" for one in kept) or "none"
+            raise GeoVecError(
+                f"The server has {len(found) or 'no'} checkpoints called '{self._checkpoint}'; "
+                f"give the name or the id of one of yours: {choices}."
+            )
+        return found[0]
+
+    def _upload_layer(self, need: Need, workspace: Workspace, scene: Scene | None) -> Json:
         layer = workspace.layer(need.layer)
-        rows = _rows_in_reach(workspace, layer, need.reach)
-        fields = [*need.fields, *filter(None, [need.name_field])]
-        pages = {hashlib.sha256(page).hexdigest(): page for page in _pages(layer, rows, fields)}
-        for digest in self._call("POST", "uploads/missing", json={"digests": list(pages)})["digests"]:
-            self._call("PUT", f"uploads/{digest}", data=pages[digest])
+        if scene:
+            rows = outgoing.rows_in_scene(workspace, layer, scene)
+        else:
+            rows = outgoing.rows_in_reach(workspace, layer, need.reach)
+        pages = self._upload(outgoing.pages(layer, rows, [*need.fields, *filter(None, [need.name_field])]))
         whole = {"count": len(layer), "bounds": layer.extent.bounds} if len(rows) < len(layer.shaped_rows) else None
-        return {"name": layer.name, "crs": layer.crs.to_wkt(), "pages": list(pages), "whole": whole}
+        return {"name": layer.name, "crs": layer.crs.to_wkt(), "pages": pages, "whole": whole}
+
+    def _upload(self, contents: Iterable[bytes]) -> list[str]:
+        by_digest = {hashlib.sha256(content).hexdigest(): content for content in contents}
+        for digest in self._call("POST", "uploads/missing", json={"digests": list(by_digest)})["digests"]:
+            self._call("PUT", f"uploads/{digest}", data=by_digest[digest])
+        return list(by_digest)
 
     def _call(self, method: str, path: str, **body: Any) -> Any:
         try:
@@ -98,36 +168,3 @@ class RemoteBackend:
     def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
-
-
-def _private_catalogue(workspace: Workspace, question: str) -> Catalogue:
-    """Of values that seldom repeat, as owners' names do, it lists only those that resemble the question's words."""
-    catalogue = workspace.catalogue(question)
-    for info in catalogue.layers:
-        for field in info.fields:
-            column = workspace.layer(info.name).columns[field.name]
-            if field.values and 2 * field.distinct > column.counts.total():
-                field.values = {value: column.counts[value] for value in column.resembling(question, MAX_MATCHES)}
-    return catalogue
-
-
-def _rows_in_reach(workspace: Workspace, layer: Layer, reach: float | None) -> Rows:
-    """Also the rows in the model's window, which is less than twice as wide as the selection and the point."""
-    anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
-    if reach is None or not len(anchors):
-        return np.arange(len(layer))
-    frame = LocalFrame.among(*workspace.places(anchors).T)
-    west, south, east, north = bounds = shapely.total_bounds(workspace.shapes(anchors, frame))
-    return layer.rows_near(bounds, frame, max(reach, east - west, north - south) + workspace.tolerance)
-
-
-def _pages(layer: Layer, rows: Rows, fields: list[str]) -> Iterator[bytes]:
-    shapes = layer.stored[rows]
-    page_numbers = np.cumsum(shapely.get_num_coordinates(shapes)) // PAGE_VERTICES
-    for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(page_numbers)) + 1):
-        page = {
-            "ids": layer.ids[rows[part]].tolist(),
-            "wkb": [base64.b64encode(wkb).decode() for wkb in shapely.to_wkb(shapes[part])],
-            "columns": {field: layer.columns[field].texts[rows[part]].tolist() for field in fields},
-        }
-        yield json.dumps(page).encode()

@@ -1,13 +1,14 @@
 """The bodies of the API's requests and replies."""
 
 import re
-from typing import Annotated, Literal
+from datetime import datetime
+from typing import Annotated, Literal, Self
 
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from geovec.answer import MAX_QUESTION_LENGTH, Answer, Need
+from geovec.answer import MAX_QUESTION_LENGTH, Answer, Need, View
 from geovec.errors import GeoVecError
 from geovec.query.catalogue import Catalogue
 from geovec.query.exact import TOLERANCE
@@ -15,8 +16,13 @@ from geovec.query.schema import Query
 
 MAX_LAYERS = 64
 MAX_PAGES = 10_000
+MAX_MINUTES = 240
+MAX_CORRECTIONS = 200
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+CheckpointId = Annotated[str, Field(max_length=64)]
+Question = Annotated[str, Field(max_length=MAX_QUESTION_LENGTH)]
+Name = Annotated[str, Field(max_length=200)]
 FeatureId = Annotated[int, Field(ge=-(2**63), lt=2**63)] | str
 # The ways in which WKT can name a grid file or embed a PROJ string, which may name any path or URL.
 NAMES_A_FILE = re.compile(r"PARAMETERFILE|\bPROJ(4|\b)|\binit\s*=", re.IGNORECASE)
@@ -26,6 +32,12 @@ class Message(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Failure(Message):
+    """One sentence that names the cause and the remedy."""
+
+    detail: str
+
+
 class Digests(Message):
     digests: list[Digest] = Field(max_length=MAX_PAGES)
 
@@ -33,8 +45,10 @@ class Digests(Message):
 class Page(Message):
     """An upload that holds some of a layer's features."""
 
+    model_config = ConfigDict(val_json_bytes="base64")
+
     ids: list[FeatureId]
-    wkb: list[Base64Bytes | None]
+    wkb: list[bytes | None]
     columns: dict[str, list[bool | int | float | str | None]] = {}
 
 
@@ -63,10 +77,11 @@ class LayerUpload(Message):
 class ReadRequest(Message):
     """With a `query`, saved or edited, the question is not read: the query is only checked against the catalogue."""
 
-    question: str = ""
+    question: Question = ""
     catalogue: Catalogue
     query: Query | None = None
     previous: Query | None = None
+    checkpoint: CheckpointId | None = None
 
 
 class ReadReply(Message):
@@ -82,6 +97,8 @@ class AnswerRequest(Message):
 
     The point and the evidence are in WGS 84, or with `in_parcel_crs` in the parcel layer's CRS. That suits a client
     whose own shift between datums may differ from the server's by metres.
+
+    `view` is what the user sees of the map, which a question about the picture needs.
     """
 
     query: Query
@@ -92,6 +109,7 @@ class AnswerRequest(Message):
     tolerance: float = TOLERANCE
     mark_ids: bool = False
     in_parcel_crs: bool = False
+    view: View | None = None
 
 
 class SceneWindow(Message):
@@ -109,17 +127,20 @@ class SceneWindow(Message):
 
 
 class AnswerReply(Message):
-    """`scene` is null when the model has nothing to add."""
+    """`scene` is null when the model has nothing to add, and `answer` when only the model can give one."""
 
-    answer: Answer
+    answer: Answer | None = None
     scene: SceneWindow | None = None
 
 
 class JobRequest(AnswerRequest):
-    """Without an `image`, the server draws the parcels itself."""
+    """Without an `image`, the server draws the parcels itself, which serves all but questions about the picture."""
 
-    question: str = Field(max_length=MAX_QUESTION_LENGTH)
+    question: Question
     image: Digest | None = None
+    checkpoint: CheckpointId | None = None
+    overlays: bool = False
+    explain: bool = False
 
 
 class Job(Message):
@@ -132,3 +153,83 @@ class Status(Message):
     version: str
     device: str
     model_loaded: bool
+
+
+class Scores(BaseModel):
+    questions: int
+    accuracy: float | None
+    family: dict[str, float | None]
+
+
+class Report(BaseModel):
+    """`before` and `after` hold the scores on the analyst's `own` layer and on the `original` regions."""
+
+    kept: str
+    summary: str
+    before: dict[str, Scores]
+    after: dict[str, Scores]
+
+
+class Checkpoint(Message):
+    id: str
+    name: str
+    created: datetime
+    has_reader: bool
+    report: Report | None
+
+
+class CheckpointList(Message):
+    checkpoints: list[Checkpoint]
+
+
+class ImportRequest(Message):
+    """`parts` are uploads that, in this order, make up a checkpoint's zip."""
+
+    name: Name = Field(min_length=1)
+    parts: list[Digest] = Field(max_length=MAX_PAGES)
+
+
+class Correction(Message):
+    """`means` is a plainer wording of the question, which is already read as meant."""
+
+    question: Question
+    means: Question
+
+
+class TrainingRequest(Message):
+    """Training starts from `checkpoint`, or else from the server's own. Corrections are read against `catalogue`."""
+
+    layer: LayerUpload
+    minutes: float = Field(12, ge=1, le=MAX_MINUTES)
+    name: Name = ""
+    checkpoint: CheckpointId | None = None
+    corrections: list[Correction] = Field([], max_length=MAX_CORRECTIONS)
+    catalogue: Catalogue | None = None
+
+    @model_validator(mode="after")
+    def _corrections_have_a_catalogue(self) -> Self:
+        if self.corrections and not self.catalogue:
+            raise ValueError("corrections need the catalogue that they are about")
+        return self
+
+
+class Loss(Message):
+    stage: str
+    share: float
+    loss: float
+
+
+class Training(Message):
+    id: str
+    name: str
+    state: Literal["running", "done", "failed", "cancelled"]
+    stage: str
+    share: float
+    losses: list[Loss]
+    seconds_left: float | None = None
+    error: str | None = None
+    checkpoint: Checkpoint | None = None
+
+
+class TrainingList(Message):
+    trainings: list[Training]

@@ -1,45 +1,60 @@
-"""The question reader and the vision-language model, each loaded when it is first needed."""
+"""The question readers and the vision-language model, each loaded when it is first needed."""
 
+import gc
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from cachetools import LRUCache
 
 from geovec import answer
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
+from geovec.server.archive import READER
 
 if TYPE_CHECKING:
     from geovec.model.answerer import Answerer
     from geovec.query.reader import Reader
 
+KEPT_READERS = 3
+
 
 class Models:
-    """A load that fails is tried again by the next question."""
+    """A checkpoint is a folder, or None for the shipped one. A load that fails is tried again by the next question."""
 
-    def __init__(self, checkpoint: Path | None = None) -> None:
-        self._checkpoint = checkpoint
+    def __init__(self, own: Path | None = None) -> None:
+        self.own = own
         self._reading = threading.Lock()
-        self._reader: Reader | None = None
-        self.loaded_answerer: Answerer | None = None
+        self._readers: LRUCache[Path | None, Reader] = LRUCache(KEPT_READERS)
+        self._loaded: tuple[Path | None, Answerer] | None = None
 
-    def reader(self) -> "Reader":
+    @property
+    def is_loaded(self) -> bool:
+        return self._loaded is not None
+
+    def reader(self, checkpoint: Path | None) -> "Reader":
+        taught = next((folder for folder in (checkpoint, self.own) if folder and (folder / READER).exists()), None)
         with self._reading:
-            if self._reader is None:
+            if taught not in self._readers:
                 from geovec.query.reader import Reader
 
-                self._reader = Reader.load()
-            return self._reader
+                self._readers[taught] = Reader.load(checkpoint=taught)
+            return self._readers[taught]
 
-    def read(self, question: str, catalogue: Catalogue, previous: Query | None) -> Query | AskBack:
-        reader = self.reader()
+    def read(
+        self, question: str, catalogue: Catalogue, previous: Query | None, checkpoint: Path | None
+    ) -> Query | AskBack:
+        reader = self.reader(checkpoint)
         with self._reading:
             return answer.read(question, catalogue, reader, previous)
 
-    def answerer(self) -> "Answerer":
-        """Only the model's worker calls this."""
-        if self.loaded_answerer is None:
+    def answerer(self, checkpoint: Path | None) -> "Answerer":
+        """Only the model's worker calls this. The last model goes before the next loads, as two may not fit."""
+        if self._loaded is None or self._loaded[0] != checkpoint:
             from geovec.model.answerer import Answerer
 
-            self.loaded_answerer = Answerer.load(self._checkpoint)
-        return self.loaded_answerer
+            self._loaded = None
+            gc.collect()
+            self._loaded = checkpoint, Answerer.load(checkpoint)
+        return self._loaded[1]

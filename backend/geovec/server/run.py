@@ -4,16 +4,18 @@ import os
 import secrets
 import socket
 import sys
-import threading
 from pathlib import Path
 from typing import Annotated
 
+from platformdirs import user_data_path
 from typer import Option
 
 from geovec.errors import GeoVecError
-from geovec.server.access import LOOPBACK
+from geovec.server.access import LOOPBACK, analyst_id
+from geovec.server.tether import when_input_closes
 
 MIN_TOKEN_LENGTH = 16
+OWNER = "owner"
 
 
 def serve(
@@ -24,27 +26,38 @@ def serve(
     certificate: Annotated[Path | None, Option(exists=True, dir_okay=False, help="A PEM chain, for TLS.")] = None,
     key: Annotated[Path | None, Option(exists=True, dir_okay=False, help="The certificate's private key.")] = None,
     checkpoint: Annotated[Path | None, Option(exists=True, help="In place of the shipped weights.")] = None,
+    storage: Annotated[
+        Path | None, Option(envvar="GEOVEC_STORAGE", file_okay=False, help="The folder for the analysts' checkpoints.")
+    ] = None,
     managed: Annotated[bool, Option(help="End when standard input closes, as the plugin's backend does.")] = False,
 ) -> None:
     """Run the backend that the QGIS plugin talks to. Its URL is printed on standard output."""
     if managed:
-        threading.Thread(target=_end_with_parent, daemon=True).start()
-    tokens = _given_tokens(token, tokens_file)
+        when_input_closes(lambda: os._exit(0))  # What is on disk is whole at every moment, so the exit is immediate.
+    analysts = _analysts(token, tokens_file)
     if key and not certificate:
         raise GeoVecError("A --key alone does not turn TLS on; give its --certificate too.")
-    if not tokens:
+    if not analysts:
         if host not in LOOPBACK:
             raise GeoVecError(f"Other machines can reach {host}, so it needs a token; give --token or --tokens-file.")
-        tokens = [secrets.token_urlsafe()]
-        print(f"Token: {tokens[0]}", file=sys.stderr)
+        token = secrets.token_urlsafe()
+        analysts = {token: OWNER}
+        print(f"Token: {token}", file=sys.stderr)
+    if checkpoint:
+        from geovec.model.checkpoint import read_description
+
+        read_description(checkpoint)
     listener = _listen(host, port)
 
     import uvicorn
 
     from geovec.server.app import create_app
+    from geovec.server.limits import Limits
     from geovec.server.models import Models
+    from geovec.server.storage import Storage
 
-    app = create_app(tokens, Models(checkpoint))
+    folder = storage or user_data_path("geovec", appauthor=False)
+    app = create_app(analysts, Models(checkpoint), Storage(folder), Limits())
     # A client that reuses a connection just as the server closes it loses its request, so idle ones are kept long.
     config = uvicorn.Config(
         app, ssl_certfile=certificate, ssl_keyfile=key, log_level="warning", ws="none", timeout_keep_alive=300
@@ -58,9 +71,12 @@ def serve(
     uvicorn.Server(config).run([listener])
 
 
-def _given_tokens(token: str | None, tokens_file: Path | None) -> list[str]:
+def _analysts(token: str | None, tokens_file: Path | None) -> dict[str, str]:
+    """Each token's name in the storage. The owner's does not depend on the token, which may be new at each start."""
     lines = tokens_file.read_text(encoding="utf-8-sig", errors="replace").splitlines() if tokens_file else []
-    tokens = [found for line in lines if (found := line.partition("#")[0].strip())] + ([token] if token else [])
+    tokens = {found: analyst_id(found)[:32] for line in lines if (found := line.partition("#")[0].strip())}
+    if token:
+        tokens.setdefault(token, OWNER)
     if tokens_file and not tokens:
         raise GeoVecError(f"{tokens_file} is empty; write one token a line.")
     if any(len(found) < MIN_TOKEN_LENGTH or not all("!" <= letter <= "~" for letter in found) for found in tokens):
@@ -81,10 +97,3 @@ def _listen(host: str, port: int) -> socket.socket:
     # Connections inherit this. Without it, each reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _end_with_parent() -> None:
-    """The pipe closes however the parent ends. Nothing here is worth saving, so the exit is immediate."""
-    while os.read(sys.stdin.fileno(), 1024):
-        pass
-    os._exit(0)

@@ -3,7 +3,8 @@
 import hashlib
 import io
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from cachetools import LRUCache
 from PIL import Image
@@ -12,20 +13,30 @@ from starlette.exceptions import HTTPException
 
 from geovec.errors import GeoVecError
 from geovec.geometry.layer import Layer, Whole
+from geovec.geometry.limits import MAX_FEATURES
 from geovec.geometry.scene import IMAGE_SIZE
-from geovec.server.limits import MIB, Limits
+from geovec.server.limits import MAX_VALUES, MIB, Limits
 from geovec.server.messages import LayerUpload, Page
+from geovec.server.nesting import MAX_NESTING, nests_too_deep
 
 # What an entry costs beside its content, so that many tiny ones also fill the cache.
 ENTRY_BYTES = 1024
 LAYER_BYTES = 256 * 1024
+FEATURE_BYTES = 256
+
+
+class Parsed(NamedTuple):
+    layer: Layer
+    size: int
 
 
 class Uploads:
     def __init__(self, limits: Limits) -> None:
         self._lock = threading.Lock()
         self._contents: LRUCache[str, bytes] = LRUCache(limits.upload_bytes, lambda data: len(data) + ENTRY_BYTES)
-        self._layers: LRUCache[LayerUpload, tuple[Layer, int]] = LRUCache(limits.layer_bytes, lambda entry: entry[1])
+        self._layers: LRUCache[LayerUpload, Parsed] = LRUCache(
+            limits.layer_bytes, lambda one: min(one.size + FEATURE_BYTES * len(one.layer), limits.layer_bytes)
+        )
 
     def put(self, digest: str, content: bytes) -> None:
         if hashlib.sha256(content).hexdigest() != digest:
@@ -37,55 +48,71 @@ class Uploads:
         with self._lock:
             return [digest for digest in digests if self._contents.get(digest) is None]
 
-    def layer(self, upload: LayerUpload) -> Layer:
+    def layers(self, uploads: Sequence[LayerUpload]) -> list[Layer]:
+        """The limits hold for a request's layers together, as it keeps them all in memory."""
         with self._lock:
-            if upload in self._layers:
-                return self._layers[upload][0]
-        contents = [self._content(digest) for digest in upload.pages]
-        size = sum(map(len, contents)) + LAYER_BYTES
-        if size > self._layers.maxsize:
-            raise self._too_much()
-        layer = _parse_layer(upload, contents)
-        with self._lock:
-            self._layers[upload] = layer, size
-        return layer
+            parsed = {upload: self._layers[upload] for upload in uploads if upload in self._layers}
+        fresh = {upload: list(map(self.content, upload.pages)) for upload in uploads if upload not in parsed}
+        sizes = {upload: sum(map(len, pages)) + LAYER_BYTES for upload, pages in fresh.items()}
+        if sum(sizes.values()) + sum(one.size for one in parsed.values()) > self._layers.maxsize:
+            raise HTTPException(
+                413,
+                f"The layers' vertices and fields take over {self._layers.maxsize / MIB:g} MiB; "
+                "filter or simplify the largest layer.",
+            )
+        for upload, pages in fresh.items():
+            room = MAX_FEATURES - sum(len(one.layer) for one in parsed.values())
+            parsed[upload] = Parsed(_parse_layer(upload, pages, room), sizes[upload])
+            with self._lock:
+                self._layers[upload] = parsed[upload]
+        return [parsed[upload].layer for upload in uploads]
 
     def image(self, digest: str) -> Image.Image:
         try:
-            image = Image.open(io.BytesIO(self._content(digest)), formats=["PNG"])
+            image = Image.open(io.BytesIO(self.content(digest)), formats=["PNG"])
             if image.size == (IMAGE_SIZE, IMAGE_SIZE):  # Known from the header, before a pixel is decoded.
                 return image.convert("RGB")
         except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
             pass
         raise GeoVecError(f"The scene's picture is not a PNG of {IMAGE_SIZE} × {IMAGE_SIZE} pixels; render it again.")
 
-    def _content(self, digest: str) -> bytes:
+    def content(self, digest: str) -> bytes:
         with self._lock:
             content = self._contents.get(digest)
         if content is None:
-            raise self._too_much()
+            raise HTTPException(
+                409,
+                f"The server does not hold all that was sent, and keeps {self._contents.maxsize / MIB:g} MiB "
+                "for each analyst; try again, or filter the largest layer.",
+            )
         return content
 
-    def _too_much(self) -> HTTPException:
-        return HTTPException(
-            409,
-            f"The server does not hold all of this question's data, and keeps {self._contents.maxsize / MIB:g} MiB "
-            "for each analyst; ask again, or filter the largest layer.",
-        )
+
+def _parse_page(name: str, content: bytes) -> Page:
+    if content.count(b",") > MAX_VALUES:
+        raise HTTPException(413, f"A page of '{name}' lists over {MAX_VALUES:,} values; send smaller pages.")
+    try:
+        page = Page.model_validate_json(content)
+    except ValidationError as error:
+        raise GeoVecError(f"An upload of '{name}' is not a page of features; send it again.") from error
+    if any(map(nests_too_deep, filter(None, page.wkb))):
+        raise GeoVecError(f"The geometry of '{name}' nests collections {MAX_NESTING} deep; save it as plain polygons.")
+    return page
 
 
-def _parse_layer(upload: LayerUpload, contents: list[bytes]) -> Layer:
+def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) -> Layer:
     ids: list[int | str] = []
     wkb: list[bytes | None] = []
     columns: dict[str, list[object]] = {}
     for content in contents:
-        try:
-            page = Page.model_validate_json(content)
-        except ValidationError as error:
-            raise GeoVecError(f"An upload of '{upload.name}' is not a page of features; send it again.") from error
+        page = _parse_page(upload.name, content)
         ids += page.ids
         wkb += page.wkb
         for name, values in page.columns.items():
             columns.setdefault(name, []).extend(values)
+        if any(len(values) != len(wkb) for values in (ids, *columns.values())):
+            raise GeoVecError(f"A page of '{upload.name}' lacks some of its features' ids or values; send it again.")
+        if len(wkb) > max_features:
+            raise HTTPException(413, f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
     whole = Whole(upload.whole.count, upload.whole.bounds) if upload.whole else None
     return Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)

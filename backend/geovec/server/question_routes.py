@@ -1,21 +1,19 @@
-"""The API: read a question, upload what it needs, measure it, then ask the model as a job."""
+"""The API for a question: read it, upload what it needs, measure it, then ask the model as a job."""
 
-from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from typing import Annotated
 
 import shapely
-from fastapi import APIRouter, Body, Depends, Request
+from fastapi import APIRouter, Body
 
 from geovec import answer
 from geovec.answer import Answer, Workspace
 from geovec.geometry.frame import to_degrees
 from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.query.askback import AskBack
-from geovec.query.schema import Query
-from geovec.server.access import API_VERSION
-from geovec.server.jobs import Jobs
+from geovec.query.schema import Picture, Query
+from geovec.server.desk import OwnDesk
 from geovec.server.messages import (
     AnswerReply,
     AnswerRequest,
@@ -28,46 +26,17 @@ from geovec.server.messages import (
     SceneWindow,
     Status,
 )
-from geovec.server.models import Models
-from geovec.server.uploads import Uploads
 
-router = APIRouter(prefix=f"/v{API_VERSION}")
-
-
-@dataclass(frozen=True)
-class Desk:
-    """All that one analyst can reach. Only the models are shared."""
-
-    uploads: Uploads
-    jobs: Jobs
-    models: Models
-
-    def workspace(self, request: AnswerRequest) -> Workspace:
-        layers = [self.uploads.layer(upload) for upload in request.layers]
-        point = request.point
-        parcels = next((layer for layer in layers if layer.name == request.parcels), None)
-        if point and parcels is not None and request.in_parcel_crs:
-            point = to_degrees(parcels.crs).transform(*point)
-        return Workspace(
-            layers, request.parcels, request.selection, point, request.tolerance, mark_ids=request.mark_ids
-        )
-
-
-async def _desk(request: Request) -> Desk:
-    return request.app.state.desks[request.scope["analyst"]]
-
-
-OwnDesk = Annotated[Desk, Depends(_desk)]
+router = APIRouter()
 
 
 @router.get("/status")
 def status(desk: OwnDesk) -> Status:
     """The backend's version and the device that the model runs on."""
-    desk.models.reader()  # A client asks this first, so the reader is ready for its first question.
+    desk.models.reader(None)  # A client asks this first, so the reader is ready for its first question.
     from geovec.model.hardware import best_device
 
-    loaded = desk.models.loaded_answerer is not None
-    return Status(version=version("geovec"), device=str(best_device()), model_loaded=loaded)
+    return Status(version=version("geovec"), device=str(best_device()), model_loaded=desk.models.is_loaded)
 
 
 @router.post("/read")
@@ -75,7 +44,9 @@ def read(request: ReadRequest, desk: OwnDesk) -> ReadReply:
     """Turn a question into a typed query, and name the layers, fields and reach that it needs."""
     reading: Query | AskBack
     if request.query is None:
-        reading = desk.models.read(request.question, request.catalogue, request.previous)
+        reading = desk.models.read(
+            request.question, request.catalogue, request.previous, desk.chosen(request.checkpoint)
+        )
     else:
         reading = answer.check(request.query, request.catalogue) or request.query
     if isinstance(reading, AskBack):
@@ -101,7 +72,10 @@ def upload(
 def measure(request: AnswerRequest, desk: OwnDesk) -> AnswerReply:
     """Measure a query. If the model can answer it too, the reply names the window to render for it."""
     workspace = desk.workspace(request)
-    measured = _measured(request, workspace)
+    if isinstance(request.query.output, Picture) and request.view:
+        seen = answer.picture_scene(request.query, workspace, request.view)
+        return AnswerReply(answer=seen) if isinstance(seen, Answer) else AnswerReply(scene=_window(seen, workspace))
+    measured = _with_evidence_placed(answer.measure(request.query, workspace), request, workspace)
     if measured.status != "answered":
         return AnswerReply(answer=measured)
     scene = answer.model_scene(request.query, workspace)
@@ -115,10 +89,18 @@ def start_job(request: JobRequest, desk: OwnDesk) -> Job:
     """Queue the question for the vision-language model."""
     workspace = desk.workspace(request)
     image = desk.uploads.image(request.image) if request.image else None
+    model = partial(desk.models.answerer, desk.chosen(request.checkpoint))
 
     def work() -> Answer:
-        measured = _measured(request, workspace)
-        return answer.with_model(measured, workspace, request.question, desk.models.answerer, image)
+        query, explain = request.query, request.explain
+        if isinstance(query.output, Picture) and request.view and image:
+            reply = answer.from_picture(query, workspace, request.view, image, model, explain=explain)
+        else:
+            measured = answer.measure(query, workspace)
+            reply = answer.with_model(
+                measured, workspace, request.question, model, image, explain=explain, overlays=request.overlays
+            )
+        return _with_evidence_placed(reply, request, workspace)
 
     return Job(id=desk.jobs.submit(work), state="queued")
 
@@ -139,16 +121,13 @@ def cancel_job(job_id: str, desk: OwnDesk) -> Job:
     return Job(id=job_id, state="cancelled")
 
 
-def _measured(request: AnswerRequest, workspace: Workspace) -> Answer:
-    measured = answer.measure(request.query, workspace)
+def _with_evidence_placed(reply: Answer, request: AnswerRequest, workspace: Workspace) -> Answer:
     if not request.in_parcel_crs:
-        return measured
+        return reply
     inverse = partial(to_degrees(workspace.parcels.crs).transform, direction="INVERSE")
-    shapes = shapely.transform(shapely.from_wkt([item.wkt for item in measured.evidence]), inverse, interleaved=False)
-    evidence = [
-        item.model_copy(update={"wkt": shape.wkt}) for item, shape in zip(measured.evidence, shapes, strict=True)
-    ]
-    return measured.model_copy(update={"evidence": evidence})
+    shapes = shapely.transform(shapely.from_wkt([item.wkt for item in reply.evidence]), inverse, interleaved=False)
+    evidence = [item.model_copy(update={"wkt": shape.wkt}) for item, shape in zip(reply.evidence, shapes, strict=True)]
+    return reply.model_copy(update={"evidence": evidence})
 
 
 def _window(scene: Scene, workspace: Workspace) -> SceneWindow:

@@ -1,0 +1,49 @@
+"""The server's folder on disk, which holds the analysts' checkpoints and the work in progress."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from geovec.errors import GeoVecError
+
+LOCK = "in-use.lock"
+
+
+class Storage:
+    """Several servers may share one, as two QGIS windows do. Nothing is made on disk until it is needed."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+        self._scratch = self.root / "scratch"
+
+    def checkpoints(self, analyst: str) -> Path:
+        return self.root / "checkpoints" / analyst
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder that goes afterwards. It is on the checkpoints' disk, so what is whole moves there in one step."""
+        try:
+            self.root.mkdir(0o700, parents=True, exist_ok=True)
+            self._scratch.mkdir(exist_ok=True)
+            with (
+                tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder,
+                FileLock(Path(folder, LOCK)),
+            ):
+                yield Path(folder)
+        except OSError as error:
+            raise self.unwritable(error.strerror or error) from error
+
+    def unwritable(self, cause: object) -> GeoVecError:
+        return GeoVecError(f"The backend cannot write in {self.root} ({cause}); free some space there and try again.")
+
+    def sweep(self) -> None:
+        """Removes what killed servers left behind. A living server holds the lock of each folder that it uses."""
+        for folder in self._scratch.glob("*"):
+            with suppress(OSError):
+                with FileLock(folder / LOCK, timeout=0):
+                    pass
+                shutil.rmtree(folder)
