@@ -6,11 +6,16 @@ import weakref
 import zipfile
 
 import pytest
+import shapely
 import torch
 from safetensors.torch import load, save
 
+from geovec.answer import Layer, Workspace
+from geovec.errors import GeoVecError
 from geovec.model.answerer import Answerer
 from geovec.query.reader.weights import SHIPPED as SHIPPED_READER
+from geovec.query.schema import Query
+from geovec.server.client import RemoteBackend
 from geovec.server.limits import MIB, Limits
 from geovec.server.models import Models
 
@@ -80,6 +85,17 @@ def test_a_download_can_be_imported_or_served(analyst, colleague, files, launch,
     assert model_answer(colleague, colleague.import_zip(download).json()["id"])["model"] == expected
     zipfile.ZipFile(io.BytesIO(download)).extractall(tmp_path / "unzipped")
     assert model_answer(launch("--checkpoint", tmp_path / "unzipped"))["model"]["text"] == expected["text"]
+
+
+def test_the_python_client_chooses_a_checkpoint_by_its_name(analyst, files):
+    lots = shapely.box([500_000, 500_100], 5e6, [500_020, 500_130], 5e6 + 20)
+    workspace = Workspace([Layer("lots", lots, "EPSG:32632")], "lots", [("lots", 0), ("lots", 1)])
+    query, imported = Query(**analyst.question()["query"]), analyst.import_zip(zipped(files), "Ours").json()["id"]
+    answer = RemoteBackend(analyst.url, analyst.token, "Ours").ask("Which is larger?", workspace, query=query)
+    assert answer.model.text == model_answer(analyst, imported)["model"]["text"]
+    analyst.import_zip(zipped(files), "Ours")
+    with pytest.raises(GeoVecError, match=f"2 checkpoints called 'Ours'.*{imported}"):
+        RemoteBackend(analyst.url, analyst.token, "Ours").ask("", workspace, query=query)
 
 
 def test_a_checkpoint_is_its_analysts_alone_until_deleted(analyst, colleague, files, storage):
@@ -155,8 +171,21 @@ UNUSABLE = {
 def test_an_unusable_import_is_refused_with_its_cause_and_leaves_nothing(analyst, files, storage):
     for cause, make in UNUSABLE.items():
         reply = analyst.import_zip(make(files))
-        assert (reply.status_code, cause) == (400, cause)
-        assert cause in reply.json()["detail"]
+        assert cause in reply.text
+        assert reply.status_code == 400
+    assert not [path for path in storage.rglob("*") if path.is_file()]
+    assert analyst.import_zip(zipped(files)).is_success
+
+
+def test_an_import_onto_a_full_disk_says_so_and_leaves_nothing(analyst, files, storage):
+    resource = pytest.importorskip("resource")
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(files["weights.safetensors"]) // 2, usual[1]))
+    try:
+        refusal = analyst.import_zip(zipped(files))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert "free some space" in refusal.json()["detail"]
     assert not [path for path in storage.rglob("*") if path.is_file()]
     assert analyst.import_zip(zipped(files)).is_success
 

@@ -31,7 +31,7 @@ class Checkpoints:
         self.storage = storage
         self._shelf = storage.checkpoints(analyst)
         self._limits = limits
-        self._adding = threading.Lock()
+        self._importing = threading.Lock()
 
     def listed(self) -> list[Checkpoint]:
         return sorted(map(_describe, self._folders().values()), key=lambda one: one.created, reverse=True)
@@ -61,7 +61,7 @@ class Checkpoints:
         """`own` is the server's checkpoint, whose model the new one must have."""
         from geovec.server.vetting import vet  # It imports torch.
 
-        with self._adding, self.storage.scratch() as scratch:
+        with self._importing, self.storage.scratch() as scratch:
             self.require_room()
             folder = scratch / "checkpoint"
             folder.mkdir()
@@ -77,8 +77,7 @@ class Checkpoints:
         return (own / archive.WEIGHTS).stat().st_size + self._limits.checkpoint_spare_bytes
 
     def delete(self, checkpoint_id: str) -> None:
-        with self.storage.scratch() as scratch:
-            self.folder(checkpoint_id).rename(scratch / "deleted")
+        self.storage.discard(self.folder(checkpoint_id))
 
     def _folders(self) -> dict[str, Path]:
         return {label.parent.name: label.parent for label in self._shelf.glob(f"*/{LABEL}")}

@@ -1,7 +1,7 @@
 """The question readers and the vision-language model, each loaded when it is first needed."""
 
 import gc
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,7 +25,8 @@ class Models:
 
     def __init__(self, own: Path | None = None) -> None:
         self.own = own
-        self._reading = threading.Lock()
+        # One thread reads for all, as torch starts a pool of its own for each thread that calls it.
+        self._reading = ThreadPoolExecutor(1, "reader")
         self._readers: LRUCache[Path | None, Reader] = LRUCache(KEPT_READERS)
         self._loaded: tuple[Path | None, Answerer] | None = None
 
@@ -33,28 +34,30 @@ class Models:
     def is_loaded(self) -> bool:
         return self._loaded is not None
 
-    def reader(self, checkpoint: Path | None) -> "Reader":
-        taught = next((folder for folder in (checkpoint, self.own) if folder and (folder / READER).exists()), None)
-        with self._reading:
-            if taught not in self._readers:
-                from geovec.query.reader import Reader
-
-                self._readers[taught] = Reader.load(checkpoint=taught)
-            return self._readers[taught]
+    def load_reader(self) -> None:
+        self._reading.submit(self._reader, None).result()
 
     def read(
         self, question: str, catalogue: Catalogue, previous: Query | None, checkpoint: Path | None
     ) -> Query | AskBack:
-        reader = self.reader(checkpoint)
-        with self._reading:
-            return answer.read(question, catalogue, reader, previous)
+        reading = self._reading.submit(lambda: answer.read(question, catalogue, self._reader(checkpoint), previous))
+        return reading.result()
 
     def answerer(self, checkpoint: Path | None) -> "Answerer":
         """Only the model's worker calls this. The last model goes before the next loads, as two may not fit."""
-        if self._loaded is None or self._loaded[0] != checkpoint:
-            from geovec.model.answerer import Answerer
-
+        if self._loaded and self._loaded[0] != checkpoint:
             self._loaded = None
             gc.collect()
+        if self._loaded is None:
+            from geovec.model.answerer import Answerer
+
             self._loaded = checkpoint, Answerer.load(checkpoint)
         return self._loaded[1]
+
+    def _reader(self, checkpoint: Path | None) -> "Reader":
+        from geovec.query.reader import Reader
+
+        taught = next((folder for folder in (checkpoint, self.own) if folder and (folder / READER).exists()), None)
+        if taught not in self._readers:
+            self._readers[taught] = Reader.load(checkpoint=taught)
+        return self._readers[taught]

@@ -33,7 +33,7 @@ router = APIRouter()
 @router.get("/status")
 def status(desk: OwnDesk) -> Status:
     """The backend's version and the device that the model runs on."""
-    desk.models.reader(None)  # A client asks this first, so the reader is ready for its first question.
+    desk.models.load_reader()  # A client asks this first, so the reader is ready for its first question.
     from geovec.model.hardware import best_device
 
     return Status(version=version("geovec"), device=str(best_device()), model_loaded=desk.models.is_loaded)

@@ -35,10 +35,15 @@ class Storage:
             ):
                 yield Path(folder)
         except OSError as error:
-            raise self.unwritable(error.strerror or error) from error
+            raise GeoVecError(
+                f"The backend cannot write in {self.root} ({error.strerror or error}); "
+                "free some space there and try again."
+            ) from error
 
-    def unwritable(self, cause: object) -> GeoVecError:
-        return GeoVecError(f"The backend cannot write in {self.root} ({cause}); free some space there and try again.")
+    def discard(self, folder: Path) -> None:
+        """It leaves its place in one step. Nothing new is written, so this works on a full disk."""
+        self._scratch.mkdir(exist_ok=True)
+        shutil.rmtree(folder.rename(self._scratch / folder.name), ignore_errors=True)
 
     def sweep(self) -> None:
         """Removes what killed servers left behind. A living server holds the lock of each folder that it uses."""
