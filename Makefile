@@ -46,6 +46,7 @@ screenshots: plugin
 bench: $(BACKEND) $(QGIS_TESTS)
 	$(BIN)/python benchmarks/measuring.py
 	$(BIN)/python benchmarks/model_speed.py
+	$(BIN)/python benchmarks/model_against_geojson.py
 	$(BIN)/python benchmarks/reader_speed.py
 	$(BIN)/python benchmarks/server_load.py
 	$(QGIS_PYTHON) -m benchmarks.plugin_speed

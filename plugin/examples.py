@@ -9,7 +9,9 @@ from qgis.core import Qgis, QgsVectorLayer
 MAX_LAYERS = 3
 
 
-def example_questions(selected: int, has_point: bool, context: Sequence[QgsVectorLayer]) -> list[str]:
+def example_questions(
+    selected: int, has_point: bool, has_markers: bool, context: Sequence[QgsVectorLayer]
+) -> list[str]:
     """They are not translated, as questions are read in English."""
     candidates = [
         (selected >= 3, "Which is closer to C, A or B?"),
@@ -20,6 +22,7 @@ def example_questions(selected: int, has_point: bool, context: Sequence[QgsVecto
         (selected >= 1, "Which parcels are within 100 m of A?"),
         (selected >= 1, "Which parcels border A?"),
         (True, "Which are the five largest parcels?"),
+        (has_markers, "Which parcel is under the marker?"),
     ]
     questions = [question for fits, question in candidates if fits]
     zones = [layer for layer in context if layer.geometryType() == Qgis.GeometryType.Polygon]

@@ -8,6 +8,7 @@ from collections.abc import Callable, Coroutine, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from qgis.core import QgsFeedback
 from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 T = TypeVar("T")
@@ -71,6 +72,18 @@ async def sleep(milliseconds: int) -> None:
     timer.setSingleShot(True)
     timer.start(milliseconds)
     await signalled(timer.timeout)
+
+
+async def cancellable(coroutine: Coroutine[Any, None, T], feedback: QgsFeedback) -> T:
+    """Raises CancelledError as soon as the feedback is cancelled, from whichever thread."""
+    flow = Flow(coroutine)
+    feedback.canceled.connect(flow.cancel, Qt.ConnectionType.QueuedConnection)
+    try:
+        if feedback.isCanceled():
+            flow.cancel()
+        return await wait(flow.outcome)
+    finally:
+        flow.cancel()
 
 
 class Flow(QObject):

@@ -1,6 +1,7 @@
 """Words for the user."""
 
 import traceback
+from concurrent.futures import CancelledError
 
 from qgis.core import Qgis, QgsMessageLog
 from qgis.PyQt.QtCore import QCoreApplication
@@ -18,6 +19,8 @@ def explain(error: BaseException) -> str:
     """One sentence for any error. An unexpected one also leaves its traceback in QGIS's log."""
     if isinstance(error, UserError):
         return str(error)
+    if isinstance(error, CancelledError):
+        return tr("Cancelled.")
     trace = "".join(traceback.format_exception(type(error), error, error.__traceback__))
     QgsMessageLog.logMessage(trace, "GeoVec", Qgis.MessageLevel.Critical)
     return tr("GeoVec failed unexpectedly ({cause}): see View > Panels > Log Messages.").format(cause=error)

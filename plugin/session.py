@@ -2,43 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
-
-from qgis.core import QgsGeometry, QgsProject
+from qgis.core import QgsFeedback, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from .backend.client import Client
 from .backend.connection import Connection
-from .canvas.evidence import evidence_shape
 from .canvas.selection import FeatureRef
 from .canvas.subject import Subject
-from .export.render import render_scene
-from .flow import Flow, Latest, in_background
+from .consulting import Consulting
+from .current import Current, summary
+from .flow import Latest, in_background
 from .inquiry import Inquiry, Question
 from .messages import UserError, explain, tr
-from .results import Table, TableBuilder
+from .queries import Node, holds_pick
+from .results import TableBuilder
+from .sources import Sources
 from .state import ProjectState, Record
-
-MAX_HIGHLIGHTED = 1000
-
-
-@dataclass
-class Current:
-    """The newest answer, with what is too large or too perishable for the history."""
-
-    record: Record
-    inquiry: Inquiry
-    answer: dict[str, Any]
-    table: Table | None = None
-    picture: bytes | None = None
 
 
 class Session(QObject):
     busy_changed = pyqtSignal()
+    looking = pyqtSignal()
     failed = pyqtSignal(str)
     answered = pyqtSignal(object)
-    model_answered = pyqtSignal(object)
     table_changed = pyqtSignal()
     state_replaced = pyqtSignal()
 
@@ -48,12 +33,16 @@ class Session(QObject):
         self.subject = subject
         self.connection = connection
         self.state = ProjectState()
+        self.model = Consulting(project, subject.overlay, self)
         self.current: Current | None = None
-        self.waiting_for_model: dict[int, Flow] = {}  # By the id() of a record.
-        self._previous: dict[str, Any] | None = None
-        self._unreadable = False
+        self._last_answered: Current | None = None
+        self._may_save = True
         self._asking = Latest(self.report)
         self._tabulating = Latest(self.report)
+        self._reading_ahead = Latest(lambda _: None)  # The question meets the same fault, and reports it.
+        self.model.changed.connect(self.save)
+        self.model.changed.connect(self.busy_changed)
+        subject.cleared.connect(self.model.clear_overlay)
         project.readProject.connect(self.load)
         project.cleared.connect(self.load)
 
@@ -63,34 +52,46 @@ class Session(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.measuring or bool(self.waiting_for_model)
+        return self.measuring or self.model.busy
 
     def load(self) -> None:
+        self._may_save = False  # Stopping the model would save the last project's answers into this one.
         self.stop()
+        self.model.clear_overlay()
         self._tabulating.cancel()
-        self.current = self._previous = None
+        self.current = self._last_answered = None
         self.subject.set_point(None)
         self.subject.overlay.show_answer([], [])
         try:
-            self.state, self._unreadable = ProjectState.load(self.project), False
-        except UserError as error:
-            self.state, self._unreadable = ProjectState(), True
+            self.state, self._may_save = ProjectState.load(self.project), True
+        except UserError as error:  # What a newer GeoVec stored is left as it is.
+            self.state = ProjectState()
             self.report(error)
         self.subject.use_state(self.state)
         self.state_replaced.emit()
         self.table_changed.emit()
 
     def save(self) -> None:
-        if not self._unreadable:  # What a newer GeoVec stored is left as it is.
+        if self._may_save:
             self.state.save(self.project)
 
-    def ask(self, text: str, query: dict[str, Any] | None = None, adjusted: bool = False) -> None:
-        """An `adjusted` query no longer says what the text does, so the model, which reads the text, is not asked."""
-        question = Question(text, list(self.subject.selection.features), self.subject.point, query, self._previous)
+    def read_ahead(self) -> None:
+        """Reads the layers' values while a question is still being typed."""
+        if not self._reading_ahead.running:
+            self._reading_ahead.start(self._read_ahead())
+
+    def ask(self, text: str, query: Node | None = None, adjusted: bool = False, means: str = "") -> None:
+        """An `adjusted` query no longer says what the text does, so the model, which reads the text, is not asked.
+
+        `means` is a plainer wording. If that is answered, the pair is kept as a correction.
+        """
+        subject = self.subject
+        selection = list(subject.selection.features)
+        question = Question(text, selection, subject.point, query, self._previous(), means, subject.view())
         self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
         self.busy_changed.emit()
 
-    def ask_again(self, record: Record, query: dict[str, Any] | None = None) -> None:
+    def ask_again(self, record: Record, query: Node | None = None) -> None:
         """With the record's own letters and point, on the layers as they are now."""
         letters = [FeatureRef(layer, feature) for layer, feature, _ in record.letters]
         if self.current is not None and self.current.record is record:
@@ -107,8 +108,8 @@ class Session(QObject):
 
     def stop(self) -> None:
         self._asking.cancel()
-        for flow in list(self.waiting_for_model.values()):
-            flow.cancel()
+        self._reading_ahead.cancel()
+        self.model.stop()
 
     def clear_history(self) -> None:
         self.state.history.clear()
@@ -119,70 +120,59 @@ class Session(QObject):
         if self.current is not None:
             self._tabulating.start(self._tabulate(self.current))
 
-    async def _answer(self, question: Question, adjusted: bool) -> None:
-        state = self.state
-        inquiry = Inquiry(question, state, state.parcel_layer(self.project), state.usable_layers(self.project))
-        client = await self.connection.client()
-        answer = await inquiry.measure(client)
-        if answer["status"] == "error":
-            raise UserError(answer["text"])
-        if answer["status"] == "answered":
-            self._previous = answer["query"]
-        record = Record(
-            question.text,
-            _summary(answer),
-            inquiry.parcels.id,
-            inquiry.letters(),
-            len(question.selection),
-            question.point,
-            adjusted,
-        )
-        self.current = Current(record, inquiry, answer)
-        self.state.remember(record)
-        self.save()
-        if inquiry.scene and not adjusted:
-            flow = self.waiting_for_model[id(record)] = Flow(self._ask_model(self.current, inquiry.scene, client))
-            flow.finished.connect(lambda: self._model_finished(record))
-        self.answered.emit(record)
-        self.table_changed.emit()
-        self.rebuild_table()
-
-    async def _ask_model(self, asked: Current, scene: dict[str, Any], client: Client) -> None:
-        try:
-            asked.picture = await render_scene(
-                self.project, scene, asked.inquiry.parcels.crs, self.state.withheld_layers, client.address.local
-            )
-            asked.record.answer = _summary(await asked.inquiry.ask_model(client, asked.picture))
-        except Exception as error:  # The measured answer stands, whatever became of the model's.
-            asked.record.answer["notes"].append(tr("No answer from the model. {cause}").format(cause=explain(error)))
-        self.save()
-
-    def _model_finished(self, record: Record) -> None:
-        del self.waiting_for_model[id(record)]
-        self.model_answered.emit(record)
-        self.busy_changed.emit()
-
-    async def _tabulate(self, current: Current) -> None:
-        builder = TableBuilder(current.inquiry, self.project, self.state.columns.get(current.record.parcels, []))
-        table = await in_background(builder.build, current.answer)
-        self.subject.overlay.show_answer(*await in_background(_drawing, current, table), table.crs)
-        current.table = table
-        self.table_changed.emit()
-
     def report(self, error: BaseException) -> None:
         self.failed.emit(explain(error))
 
+    def _previous(self) -> Node | None:
+        """What a follow-up goes on from. Once the user has chosen anew, "it" no longer means the model's pick."""
+        last = self._last_answered
+        if last is None:
+            return None
+        same_layer = self.project.mapLayer(last.record.parcels) is self.state.parcel_layer(self.project)
+        same_subject = same_layer and last.inquiry.question.selection == self.subject.selection.features
+        return last.answer["query"] if same_subject or not holds_pick(last.answer["query"]) else None
 
-def _summary(answer: dict[str, Any]) -> dict[str, Any]:
-    """What the history keeps of an answer: its words, and none of its rows."""
-    kept = {key: answer[key] for key in ("status", "text", "reading", "notes", "query", "choices", "steps", "model")}
-    if len(answer["features"]) > MAX_HIGHLIGHTED:
-        note = tr("The map marks the first {count:,}: press Select or Add as layer to see them all.")
-        kept["notes"] = [*kept["notes"], note.format(count=MAX_HIGHLIGHTED)]
-    return kept
+    async def _read_ahead(self) -> None:
+        feedback = QgsFeedback()
+        try:
+            await in_background(Sources.of_project(self.project, self.state).read_ahead, feedback)
+        finally:
+            feedback.cancel()
 
+    async def _answer(self, question: Question, adjusted: bool) -> None:
+        inquiry = Inquiry(question, Sources.of_project(self.project, self.state))
+        client = await self.connection.client()
+        answer, picture = await inquiry.measure(client), None
+        if answer is None:
+            self.looking.emit()
+            picture = await self.model.render(inquiry, client)
+            answer = await inquiry.ask_model(client, picture.png)
+        if answer["status"] == "error":
+            raise UserError(answer["text"])
+        if answer["status"] == "answered" and question.means:
+            self.state.correct(question.text, question.means)
+        letters, selected = inquiry.letters(), len(question.selection)
+        parcels = inquiry.sources.parcels.id
+        record = Record(question.text, summary(answer), parcels, letters, selected, question.point, adjusted)
+        self._show(Current(record, inquiry, client, answer, picture, grids=answer["overlays"]))
 
-def _drawing(current: Current, table: Table) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
-    refs = map(current.inquiry.feature, current.answer["features"][:MAX_HIGHLIGHTED])
-    features = [table.geometries[ref] for ref in refs if ref in table.geometries]
-    return features, list(map(evidence_shape, current.answer["evidence"][:MAX_HIGHLIGHTED]))
+    def _show(self, current: Current) -> None:
+        record, inquiry = current.record, current.inquiry
+        self.model.clear_overlay()
+        self.current = current
+        if current.answer["status"] == "answered":
+            self._last_answered = current
+        self.state.remember(record)
+        self.save()
+        self.answered.emit(record)
+        self.table_changed.emit()
+        self.rebuild_table()
+        if inquiry.scene and current.picture is None and not record.adjusted:
+            self.model.answer(current)
+
+    async def _tabulate(self, current: Current) -> None:
+        columns = self.state.columns.get(current.record.parcels, [])
+        table = await in_background(TableBuilder(current.inquiry.sources, self.project, columns).build, current.answer)
+        self.subject.overlay.show_answer(*await in_background(current.drawing, table), table.crs)
+        current.table = table
+        self.table_changed.emit()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from qgis.core import Qgis, QgsProject, QgsVectorLayer
@@ -13,6 +13,7 @@ from .messages import UserError, tr
 
 VERSION = 1
 MAX_HISTORY = 30
+MAX_CORRECTIONS = 200
 PARCEL_WORDS = re.compile(r"parcel|parzell|lot|plot|cadast|catast|flurst|perceel|propert", re.IGNORECASE)
 ID_WORDS = re.compile(r"(^|_)(id|idu|apn|pin|ref)$|^(parcel|map_?par)", re.IGNORECASE)
 
@@ -32,7 +33,10 @@ class Record:
 
 @dataclass
 class ProjectState:
-    """Layers are named by their ids. `columns` holds [relation id or "", field] pairs for the results table."""
+    """Layers are named by their ids. `columns` holds [relation id or "", field] pairs for the results table.
+
+    `corrections` gives, for a question that was misread, the plainer wording that the user meant.
+    """
 
     parcels: str = ""
     tolerance: float = 0.1
@@ -42,6 +46,7 @@ class ProjectState:
     columns: dict[str, list[list[str]]] = field(default_factory=dict)
     terms: list[dict[str, Any]] = field(default_factory=list)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    corrections: dict[str, str] = field(default_factory=dict)
     history: list[Record] = field(default_factory=list)
 
     @classmethod
@@ -55,12 +60,18 @@ class ProjectState:
         return cls(**{**stored, "history": [Record(**record) for record in stored["history"]]})
 
     def save(self, project: QgsProject) -> None:
-        project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **asdict(self)}))
+        project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **vars(self)}, default=vars))
 
     def remember(self, record: Record) -> None:
         """The newest comes first. It replaces an earlier asking of the very same thing."""
         others = [other for other in self.history if _asked(other) != _asked(record)]
         self.history = [record, *others][:MAX_HISTORY]
+
+    def correct(self, question: str, means: str) -> None:
+        if question not in self.corrections and len(self.corrections) >= MAX_CORRECTIONS:
+            message = tr("A project keeps {count} corrected questions: remove some in Settings, then correct this one.")
+            raise UserError(message.format(count=MAX_CORRECTIONS))
+        self.corrections[question] = means
 
     def usable_layers(self, project: QgsProject) -> list[QgsVectorLayer]:
         return [layer for layer in spatial_layers(project) if layer.id() not in self.withheld_layers]

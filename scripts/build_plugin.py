@@ -1,5 +1,9 @@
-"""Builds dist/geovec_qgis-VERSION.zip: the plugin's folder, with the backend's wheel inside."""
+"""Builds dist/geovec_qgis-VERSION.zip: the plugin's folder, with the backend's wheel inside.
 
+QGIS's plugin repository also wants a publisher's details, which come from the variables in PUBLISHER.
+"""
+
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # Not "geovec", which would shadow the backend's package for anyone who has both.
 FOLDER = "geovec_qgis"
 MAX_BYTES = 25_000_000
+PUBLISHER = {key: f"PLUGIN_{key.upper()}" for key in ("email", "repository", "tracker", "homepage")}
 
 
 def stage(plugins: Path) -> Path:
@@ -34,9 +39,19 @@ def version() -> str:
     return backend
 
 
+def add_publisher(metadata: Path) -> None:
+    with metadata.open("a", encoding="utf-8") as file:
+        for key, variable in PUBLISHER.items():
+            if value := os.environ.get(variable):
+                print(f"{key}={value.replace('%', '%%')}", file=file)  # QGIS reads it with ConfigParser.
+    if missing := [variable for variable in PUBLISHER.values() if not os.environ.get(variable)]:
+        print(f"The zip installs as it is. To publish it, also set {', '.join(missing)}.", file=sys.stderr)
+
+
 def build(destination: Path) -> Path:
     with tempfile.TemporaryDirectory() as temporary:
         folder = stage(Path(temporary))
+        add_publisher(folder / "metadata.txt")
         subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
         archive = Path(shutil.make_archive(str(destination / f"{FOLDER}-{version()}"), "zip", temporary, FOLDER))
     if (size := archive.stat().st_size) > MAX_BYTES:

@@ -27,10 +27,11 @@ class Address:
 
 
 class Client:
-    """Belongs to the thread that made it."""
+    """Belongs to the thread that made it. `checkpoint` is the id of the one in use, or None for the backend's own."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: Address, checkpoint: str | None = None) -> None:
         self.address = address
+        self.checkpoint = checkpoint
         if address.local:  # QGIS's own manager would send loopback traffic to the office's proxy.
             self._network = QNetworkAccessManager()
             self._network.setProxy(QNetworkProxy(QNetworkProxy.ProxyType.NoProxy))
@@ -38,10 +39,16 @@ class Client:
             self._network = QgsNetworkAccessManager.instance()
 
     async def call(self, method: str, path: str, body: dict[str, Any] | bytes | None = None) -> Any:
+        return json.loads(await self._exchange(method, path, body))
+
+    async def download(self, path: str) -> bytes:
+        return await self._exchange("GET", path, None)
+
+    async def _exchange(self, method: str, path: str, body: dict[str, Any] | bytes | None) -> bytes:
         reply = self._send(method, path, body)
         try:
             await signalled(reply.finished)
-            return self._parse(reply)
+            return self._content(reply)
         finally:
             reply.abort()
             reply.deleteLater()
@@ -58,6 +65,9 @@ class Client:
         request = QNetworkRequest(QUrl(f"{self.address.url.rstrip('/')}/v{API_VERSION}/{path}"))
         kind = b"application/octet-stream" if isinstance(body, bytes) else b"application/json"
         request.setRawHeader(b"Content-Type", kind)
+        if self.address.local:
+            # Qt holds a body back until its headers are acknowledged, which on a used connection takes 40 ms.
+            request.setRawHeader(b"Connection", b"close")
         # A redirect would carry the token and the data to a host that the user did not name.
         request.setAttribute(
             QNetworkRequest.Attribute.RedirectPolicyAttribute, QNetworkRequest.RedirectPolicy.ManualRedirectPolicy
@@ -71,7 +81,7 @@ class Client:
         data = json.dumps(body).encode() if isinstance(body, dict) else body or b""
         return self._network.sendCustomRequest(request, method.encode(), data)
 
-    def _parse(self, reply: QNetworkReply) -> Any:
+    def _content(self, reply: QNetworkReply) -> bytes:
         status = reply.attribute(QNetworkRequest.Attribute.HttpStatusCodeAttribute)
         if not status or (status == 200 and reply.error() != QNetworkReply.NetworkError.NoError):
             self._network.clearConnectionCache()  # A failed connection keeps the certificates it was made with.
@@ -82,14 +92,14 @@ class Client:
                     url=self.address.url, status=status
                 )
             )
-        content = json.loads(bytes(reply.readAll()))
+        content = bytes(reply.readAll())
         if status != 200:
-            raise UserError(content["detail"])
+            raise UserError(json.loads(content)["detail"])
         return content
 
     def _explain(self, reply: QNetworkReply) -> str:
         if self.address.local:
-            return tr("GeoVec's backend stopped: ask again to restart it.")
+            return tr("GeoVec's backend stopped: try again, which restarts it.")
         errors = QNetworkReply.NetworkError
         remedies = {
             errors.SslHandshakeFailedError: tr("add its certificate under Settings > Options > Authentication"),

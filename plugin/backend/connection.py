@@ -25,6 +25,8 @@ class BackendSettings:
     url: str = ""
     authcfg: str = ""
     backbone_folder: str = ""
+    checkpoint: str = ""
+    checkpoint_name: str = ""
 
     @classmethod
     def load(cls) -> BackendSettings:
@@ -57,17 +59,21 @@ class Connection:
         return not BackendSettings.load().url and self._python() is None
 
     def environment(self) -> dict[str, str]:
-        folder = BackendSettings.load().backbone_folder
-        return {**child_environment(), **({"GEOVEC_BACKBONE": folder} if folder else {})}
+        environment = {**child_environment(), "GEOVEC_STORAGE": str(self.installation.storage)}
+        if folder := BackendSettings.load().backbone_folder:
+            environment["GEOVEC_BACKBONE"] = folder
+        return environment
 
     async def client(self) -> Client:
         settings = BackendSettings.load()
-        if settings.url:
-            return Client(Address(settings.url, authcfg=settings.authcfg))
+        address = Address(settings.url, authcfg=settings.authcfg) if settings.url else await self._local_address()
+        return Client(address, settings.checkpoint or None)
+
+    async def _local_address(self) -> Address:
         python = self._python()
         if python is None:
             raise UserError(tr("GeoVec's backend is not installed yet: press Set up in the GeoVec panel."))
-        return Client(await in_background(self.local.address, python, self.environment(), self.installation.log))
+        return await in_background(self.local.address, python, self.environment(), self.installation.log)
 
     def _python(self) -> Path | None:
         """GEOVEC_PYTHON names an environment that already has the backend, as in a checkout."""

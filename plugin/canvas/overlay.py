@@ -1,4 +1,4 @@
-"""Letters, the query point, an answer's features and its evidence."""
+"""Letters, the query point, an answer's features, its evidence and the model's overlay."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from qgis.PyQt.QtCore import QObject, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
 
 from ..export.extent import WGS84
+from .heat_map import Heat, HeatMap
 
 LETTER_COLOUR = QColor("#1d3557")
 POINT_COLOUR = QColor("#7b2cbf")
@@ -62,6 +63,8 @@ class Overlay(QObject):
         self._canvas = canvas
         self.badges: list[Badge] = []
         self.bands: list[QgsRubberBand] = []
+        self.heat_maps: list[HeatMap] = []
+        self._heat: Heat | None = None
         self._letters: list[tuple[str, QgsPointXY]] = []
         self._point: QgsPointXY | None = None
         self._answer: tuple[list[QgsGeometry], list[QgsGeometry]] = ([], [])
@@ -87,6 +90,14 @@ class Overlay(QObject):
         self._answer, self._answer_crs = (features, evidence), crs
         self._redraw()
 
+    def show_heat(self, heat: Heat | None) -> None:
+        self._heat = heat
+        self._redraw_heat()
+
+    def _redraw_heat(self) -> None:
+        self._remove(self.heat_maps)
+        self.heat_maps = [HeatMap(self._canvas, self._heat)] if self._heat and self._visible else []
+
     def _redraw_badges(self) -> None:
         self._remove(self.badges)
         self.badges = []
@@ -99,6 +110,7 @@ class Overlay(QObject):
         features, evidence = self._answer if self._visible else ([], [])
         self._remove(self.bands)
         self.bands = self._draw(features, ANSWER_COLOUR) + self._draw(evidence, EVIDENCE_COLOUR)
+        self._redraw_heat()
         self._redraw_badges()
 
     def _draw(self, geometries: list[QgsGeometry], colour: QColor) -> list[QgsRubberBand]:

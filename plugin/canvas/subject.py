@@ -1,16 +1,24 @@
-"""What a question is about: the lettered selection and the query point, kept in step with the map."""
+"""What a question is about: the lettered selection, the query point and the view, kept in step with the map."""
 
 from __future__ import annotations
 
-from qgis.core import QgsCoordinateTransform, QgsFeatureRequest, QgsGeometry, QgsPointXY, QgsProject, QgsRectangle
+from qgis.core import (
+    QgsCoordinateTransform,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsMapSettings,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+)
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..export.extent import WGS84
 from ..export.snapshot import Snapshot
 from ..flow import Flow, Latest, in_background
-from ..inquiry import feature_name
 from ..messages import explain, tr
+from ..sources import feature_name
 from ..state import ProjectState
 from .overlay import Overlay
 from .selection import LETTERS, FeatureRef, Selection, by_layer
@@ -20,11 +28,13 @@ class Subject(QObject):
     """`names` holds the name of each lettered feature, in step with the selection once `changed` is emitted."""
 
     changed = pyqtSignal()
+    cleared = pyqtSignal()
     failed = pyqtSignal(str)
 
     def __init__(self, project: QgsProject, canvas: QgsMapCanvas, parent: QObject) -> None:
         super().__init__(parent)
         self._project = project
+        self._canvas = canvas
         self.state = ProjectState()
         self.selection = Selection(project, self)
         self.overlay = Overlay(canvas, self)
@@ -49,10 +59,14 @@ class Subject(QObject):
         self.overlay.show_point(QgsPointXY(*point) if point else None)
         self.changed.emit()
 
+    def view(self) -> QgsMapSettings:
+        return QgsMapSettings(self._canvas.mapSettings())
+
     def clear(self) -> None:
         self.selection.replace([])
         self.set_point(None)
         self.overlay.show_answer([], [])
+        self.cleared.emit()
 
     def toggle_parcel_at(self, place: QgsPointXY) -> None:
         layer = self.state.parcel_layer(self._project)

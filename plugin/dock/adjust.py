@@ -10,9 +10,9 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLabel, QWidget
 
 from ..messages import tr
+from ..queries import Node, nodes
 from .widgets import button, row
 
-Node = dict[str, Any]
 UNIT_LABELS = {"m2": "m²", "km2": "km²", "ft2": "sq ft", "yd2": "sq yd", "mi2": "sq mi", "percent": "%"}
 
 
@@ -24,15 +24,6 @@ def _alternatives() -> list[tuple[str, dict[str, str]]]:
         ("relation", {"borders": tr("shares a side"), "touches": tr("side or corner")}),
         ("between", {"edges": tr("edge to edge"), "centres": tr("centre to centre"), "boundary": tr("to boundary")}),
     ]
-
-
-def _walk(value: Any) -> Iterator[Node]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _walk(item)
 
 
 def _title(node: Node) -> str:
@@ -53,8 +44,8 @@ class QueryEditor(QWidget):
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
-        negated = {id(node["condition"]) for node in _walk(self.query) if node.get("kind") == "not"}
-        for node in _walk(self.query):
+        negated = {id(node["condition"]) for node in nodes(self.query) if node.get("kind") == "not"}
+        for node in nodes(self.query):
             for title, editors in self._rows(node):
                 label = QLabel(f"{tr('not')} {title[:18]}" if id(node) in negated else title[:18])
                 label.setTextFormat(Qt.TextFormat.PlainText)

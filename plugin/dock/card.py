@@ -6,15 +6,16 @@ from functools import partial
 from typing import Any
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QLabel, QMenu, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from ..canvas.selection import LETTERS
 from ..messages import tr
 from ..session import Session
 from ..state import Record
 from .adjust import QueryEditor
+from .model_box import ModelBox
 from .model_inputs import save_inputs, show_picture
-from .widgets import add_action, button, menu_button, notice, row, text
+from .widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
 
 NAMED_LETTERS = 6
 
@@ -38,30 +39,24 @@ class Card(QFrame):
 
         answered = answer["status"] == "answered"
         self.question = text(record.question + (tr(" (adjusted)") if record.adjusted else ""), bold=True)
-        self.text = notice(answer["text"], "40, 130, 220") if answered else notice(answer["text"])
-        self.model = self._model_line(answer["model"])
-        parts: list[QWidget | None] = [self.question, self.text, self.model]
+        by_model = answered and answer["source"] == "model"
+        self.source = text(tr("The model's answer, not a measurement:"), quiet=True) if by_model else None
+        self.text = notice(answer["text"], PURPLE if by_model else BLUE if answered else AMBER)
+        self.model = ModelBox(record, self._current, session.model)
+        parts: list[QWidget | None] = [self.question, self.source, self.text, self.model]
         if self._current:
             parts += self._details(answer)
         elif answered and record.letters:
             parts.append(text(self._legend(), quiet=True))
         if answered:
             parts += self._actions()
+        elif self._current:
+            parts.append(row(button(tr("Say what I meant…"), on_click=self._correct), None))
         for part in parts:
             if part is not None:
                 layout.addWidget(part)
         if self.editor:
             self.editor.hide()
-
-    def _model_line(self, model: dict[str, Any] | None) -> QLabel | None:
-        if id(self.record) in self._session.waiting_for_model:
-            return text(tr("Model: working… (it loads on the first question)"), quiet=True)
-        if model is None:
-            return None
-        facts = {"said": model["text"], "confidence": model["confidence"]}
-        if model["agrees"]:
-            return notice(tr("Model: {said} (confidence {confidence:.1%}). It agrees.").format(**facts), "40, 170, 70")
-        return notice(tr("Model: {said} (confidence {confidence:.1%}). It disagrees.").format(**facts))
 
     def _details(self, answer: dict[str, Any]) -> list[QWidget]:
         parts: list[QWidget] = []
@@ -80,6 +75,8 @@ class Card(QFrame):
         self.more = more = menu_button(tr("More"), self._fill_menu)
         if not self._current:
             again = partial(self._session.ask_again, self.record)
+            if self.record.answer["source"] == "model":
+                return [row(button(tr("Ask again"), "", again, tr("Ask it of the map as it is now")), more, None)]
             return [row(button(tr("Show again"), "", again, tr("Select its parcels and measure again")), more, None)]
         editor = QueryEditor(self.record.answer["query"])
         if editor.empty:
@@ -107,10 +104,19 @@ class Card(QFrame):
     def _fill_menu(self, menu: QMenu) -> None:
         add_action(menu, tr("Copy the answer"), lambda: QApplication.clipboard().setText(self.record.answer["text"]))
         add_action(menu, tr("Save question…"), self._save_question)
-        if self._current and self._current.picture:
-            add_action(menu, tr("See the model's picture"), partial(show_picture, self._current.picture, self.window()))
+        if self._current:
+            add_action(menu, tr("Say what I meant…"), self._correct)
+        if self._current and (picture := self._current.picture):
+            add_action(menu, tr("See the model's picture"), partial(show_picture, picture.png, self.window()))
             add_action(menu, tr("Save the model's inputs…"), partial(save_inputs, self._current, self.window()))
         add_action(menu, tr("Clear the history"), self._session.clear_history)
+
+    def _correct(self) -> None:
+        question, session = self.record.question, self._session
+        prompt = tr("Put the question more plainly. GeoVec keeps the pair in the project, and can be trained on it.")
+        means, accepted = QInputDialog.getText(self.window(), tr("Say what I meant"), prompt, text=question)
+        if accepted and means.strip() not in ("", question):
+            session.ask(question, means=means.strip())
 
     def _save_question(self) -> None:
         record, session = self.record, self._session

@@ -9,16 +9,15 @@ from qgis.PyQt.QtWidgets import QSplitter, QWidget
 
 from ..backend.connection import BackendSettings, Connection
 from ..canvas.subject import Subject
-from ..flow import Latest
-from ..messages import explain, tr
 from ..session import Session
 from ..settings.dialog import SettingsDialog
+from .footer import Footer
 from .history import History
 from .question_box import QuestionBox
 from .setup_box import SetupBox
 from .subject_box import SubjectBox
 from .table import ResultsBox
-from .widgets import column, text
+from .widgets import column
 
 WIDTH = 345
 
@@ -36,29 +35,27 @@ class Dock(QgsDockWidget):
         self.question = QuestionBox(self.session)
         self.history = History(self.session, canvas)
         self.results = ResultsBox(self.session, canvas)
-        self.backend = text(quiet=True)
-        self._greeting = Latest(lambda error: self.backend.setText(explain(error)))
+        self.footer = Footer(self.session)
 
         splitter = QSplitter(Qt.Orientation.Vertical)
         splitter.setChildrenCollapsible(False)
         splitter.addWidget(self.history)
         splitter.addWidget(self.results)
         splitter.setSizes([600, 360])
-        body = column(self.setup, self.subject, self.question, splitter, self.backend)
+        body = column(self.setup, self.subject, self.question, splitter, self.footer)
         body.layout().setContentsMargins(4, 4, 4, 4)
         body.layout().setStretchFactor(splitter, 1)
         body.setMinimumWidth(WIDTH)
         self.setWidget(body)
 
         self.subject.settings.clicked.connect(self._open_settings)
-        self.setup.usable.connect(self._greet)
-        self.session.answered.connect(self._greet)
+        self.setup.usable.connect(self.footer.greet)
         self.openedStateChanged.connect(self._on_opened)
         self.setup.refresh()
         self.session.load()
 
     def shut_down(self) -> None:
-        self._greeting.cancel()
+        self.footer.shut_down()
         self.setup.stop()
         self.session.stop()
         self.session.subject.close()
@@ -70,24 +67,14 @@ class Dock(QgsDockWidget):
         if opened:
             self.question.input.setFocus()
             if not BackendSettings.load().url:  # A server's token would have QGIS ask for its master password.
-                self._greet()
+                self.footer.greet()
         else:
             self._canvas.unsetMapTool(self.subject.pick_tool)
             self._canvas.unsetMapTool(self.subject.point_tool)
-
-    def _greet(self) -> None:
-        """Name the backend in use. This also starts it, while the user is still picking parcels."""
-        if not self.session.connection.needs_setup:
-            self.backend.setText(self.backend.text() or tr("Starting the backend…"))
-            self._greeting.start(self._name_backend())
-
-    async def _name_backend(self) -> None:
-        client = await self.session.connection.client()
-        self.backend.setText(await client.describe())
 
     def _open_settings(self) -> None:
         dialog = SettingsDialog(self.session, self)
         dialog.backend.set_up.clicked.connect(self.setup.install)
         dialog.accepted.connect(self.setup.refresh)
-        dialog.accepted.connect(self._greet)
+        dialog.accepted.connect(self.footer.greet)
         dialog.open()

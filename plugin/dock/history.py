@@ -38,7 +38,7 @@ class History(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.state_replaced.connect(self._update)
         session.answered.connect(self._on_answer)
-        session.model_answered.connect(self._update)
+        session.model.changed.connect(self._update)
         session.project.layersAdded.connect(self._offer_sample)
         session.project.layersRemoved.connect(self._offer_sample)
 

@@ -9,9 +9,9 @@ import zipfile
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QMessageBox, QWidget
 
+from ..current import Current
 from ..messages import tr
-from ..session import Current
-from .files import save_as
+from .saving import save_as
 
 
 def show_picture(picture: bytes, parent: QWidget) -> None:
@@ -29,6 +29,6 @@ def save_inputs(asked: Current, parent: QWidget) -> None:
     inputs = {"version": 1, "question": record.question, "point": record.point, "selected": record.selected}
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr("scene.png", asked.picture or b"")
+        archive.writestr("scene.png", asked.picture.png if asked.picture else b"")
         archive.writestr("scene.json", json.dumps({**inputs, **(asked.inquiry.scene or {})}, indent=1))
     save_as(parent, "model-inputs.zip", stream.getvalue())

@@ -12,12 +12,13 @@ from ..examples import example_questions
 from ..messages import tr
 from ..session import Session
 from ..state import Record
-from .widgets import add_action, button, menu_button, notice, row
+from .widgets import RED, add_action, button, menu_button, notice, row, text
 
 
 class QuestionEdit(QPlainTextEdit):
     """Shows a long question whole. Enter asks it, and Tab moves on."""
 
+    begun = pyqtSignal()
     entered = pyqtSignal()
 
     def __init__(self) -> None:
@@ -33,6 +34,8 @@ class QuestionEdit(QPlainTextEdit):
             self.entered.emit()
         else:
             super().keyPressEvent(event)
+            if len(self.toPlainText()) == 1:
+                self.begun.emit()
 
 
 class QuestionBox(QWidget):
@@ -49,18 +52,22 @@ class QuestionBox(QWidget):
         self.progress = QProgressBar()
         self.progress.setRange(0, 0)
         self.progress.setFixedSize(50, 8)
-        self.stop = button(tr("Stop"), on_click=session.stop)
-        self.error = notice(tint="220, 40, 40")
+        self.stop = button(tr("Stop"), on_click=self._stop)
+        self.looking = text(tr("The model is looking at the map… (it loads on the first question)"), quiet=True)
+        self.error = notice(tint=RED)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)
         layout.addWidget(self.input)
         layout.addWidget(row(self.examples, self.saved, None, self.progress, self.stop, self.ask))
+        layout.addWidget(self.looking)
         layout.addWidget(self.error)
 
+        self.input.begun.connect(session.read_ahead)
         self.input.entered.connect(self._ask)
         self.ask.clicked.connect(self._ask)
         session.busy_changed.connect(self._show_busy)
+        session.looking.connect(self.looking.show)
         session.answered.connect(self._on_answer)
         session.failed.connect(self.show_error)
         session.subject.failed.connect(self.show_error)
@@ -81,6 +88,12 @@ class QuestionBox(QWidget):
         else:
             self.show_error(tr("There is no question yet: type one, or take one from Examples."))
 
+    def _stop(self) -> None:
+        unanswered = self._session.measuring
+        self._session.stop()
+        if unanswered:
+            self.show_error(tr("Stopped before there was an answer: press Ask to try again."))
+
     def _on_answer(self, record: Record) -> None:
         """The question stays. Once it is answered it is selected, so that typing replaces it."""
         if record.answer["status"] == "answered" and self.input.text() == record.question:
@@ -91,11 +104,14 @@ class QuestionBox(QWidget):
         self.stop.setVisible(self._session.busy)
         if self._session.measuring:
             self.show_error("")
+        else:
+            self.looking.hide()
 
     def _fill_examples(self, menu: QMenu) -> None:
         state, project, subject = self._session.state, self._session.project, self._session.subject
         context = [layer for layer in state.usable_layers(project) if layer is not state.parcel_layer(project)]
-        for question in example_questions(len(subject.selection.features), subject.point is not None, context):
+        markers = any(item.type() == "marker" for item in project.mainAnnotationLayer().items().values())
+        for question in example_questions(len(subject.selection.features), subject.point is not None, markers, context):
             add_action(menu, question, partial(self.submit, question))
 
     def _fill_saved(self, menu: QMenu) -> None:

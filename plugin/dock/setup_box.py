@@ -23,8 +23,8 @@ class SetupBox(QWidget):
         self._installing = Latest(lambda error: self.message.setText(explain(error)))
         self.message = notice(
             tr(
-                "GeoVec needs a one-time set-up. It downloads PyTorch and two small models, and takes about 2 GB of "
-                "disk, or 7 GB with PyTorch's GPU libraries. After that it works offline. "
+                "GeoVec needs a one-time set-up. It downloads PyTorch, two small models and, if need be, Python. "
+                "They take about 2 GB of disk, or 7 GB with PyTorch's GPU libraries. After that it works offline. "
                 "To use a server instead, open Settings."
             )
         )

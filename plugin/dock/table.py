@@ -14,7 +14,7 @@ from ..flow import Latest, in_background
 from ..messages import tr
 from ..results import Row, Table, available_columns
 from ..session import Session
-from .files import save_as
+from .saving import save_as
 from .widgets import add_action, button, menu_button, row
 
 

@@ -10,6 +10,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QMenu, QSizePolicy, QToolButton, QVBoxLayout, QWidget
 
+# Tints. Blue is for what was measured, and purple for what the model alone says.
+AMBER, BLUE, GREEN, PURPLE, RED = "230, 160, 0", "40, 130, 220", "40, 170, 70", "170, 70, 200", "220, 40, 40"
+
 
 def text(content: str = "", bold: bool = False, quiet: bool = False) -> QLabel:
     """A wrapping label that never reads its text as HTML, and never widens the panel."""
@@ -34,7 +37,7 @@ def text(content: str = "", bold: bool = False, quiet: bool = False) -> QLabel:
     return label
 
 
-def notice(content: str = "", tint: str = "230, 160, 0") -> QLabel:
+def notice(content: str = "", tint: str = AMBER) -> QLabel:
     """Text on a translucent tint, which reads in light and dark themes alike."""
     label = text(content)
     label.setStyleSheet(f"QLabel {{ background: rgba({tint}, 45); border-radius: 3px; padding: 4px; }}")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
+import threading
 import unicodedata
 from bisect import bisect
 from collections import Counter, defaultdict
-from collections.abc import Collection
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import Any
@@ -117,22 +117,34 @@ class FieldSummary:
 
 
 _summaries: Recent[tuple[int, list[FieldSummary]]] = Recent(64)
+_summarising = threading.Lock()  # A question waits for a reading that is under way, and does not begin another.
 
 
 def describe_layer(
-    layer: Snapshot, withheld: Collection[str], question: str, private: bool, feedback: QgsFeedback
+    layer: Snapshot, fields: list[str], question: str, private: bool, feedback: QgsFeedback
 ) -> dict[str, Any]:
     """A layer's entry in the catalogue. It reads every row, so call it in the background."""
-    fields = [name for name in layer.field_names if name not in withheld]
-    key = layer.fingerprint(fields)
-    count, summaries = _summaries.get(key) or _summarise(layer, fields, feedback)
-    _summaries.put(key, (count, summaries))
-    return {
-        "name": layer.name,
-        "kind": KINDS.get(layer.geometry_type, "polygon"),
-        "count": count,
-        "fields": [{**summary.describe(question, private), "name": layer.label(summary.name)} for summary in summaries],
-    }
+    count, summaries = _summarised(layer, fields, feedback)
+    return _entry(layer, count, [summary.describe(question, private) for summary in summaries])
+
+
+def outline_layer(layer: Snapshot, fields: list[str], feedback: QgsFeedback) -> dict[str, Any]:
+    """An entry that names the fields and none of their values."""
+    count = layer.count if layer.count is not None else _summarised(layer, [], feedback)[0]
+    return _entry(layer, count, [{"name": name} for name in fields])
+
+
+def _entry(layer: Snapshot, count: int, fields: list[dict[str, Any]]) -> dict[str, Any]:
+    labelled = [{**field, "name": layer.label(field["name"])} for field in fields]
+    return {"name": layer.name, "kind": KINDS.get(layer.geometry_type, "polygon"), "count": count, "fields": labelled}
+
+
+def _summarised(layer: Snapshot, names: list[str], feedback: QgsFeedback) -> tuple[int, list[FieldSummary]]:
+    key = layer.fingerprint(names)
+    with _summarising:
+        summarised = _summaries.get(key) or _summarise(layer, names, feedback)
+        _summaries.put(key, summarised)
+    return summarised
 
 
 def _summarise(layer: Snapshot, names: list[str], feedback: QgsFeedback) -> tuple[int, list[FieldSummary]]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import (
     Qgis,
+    QgsAnnotationLayer,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsExpressionContext,
     QgsExpressionContextUtils,
+    QgsMapLayer,
     QgsMapRendererParallelJob,
     QgsMapSettings,
+    QgsPointXY,
     QgsProject,
     QgsRectangle,
 )
@@ -21,7 +24,17 @@ from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 from ..flow import in_background, signalled
 from .extent import with_shifts
 
-_unfinished: set[QgsMapRendererParallelJob] = set()
+WORDLESS_ANNOTATIONS = ("marker", "linestring", "polygon")
+
+# Each job with its layers, of which some are copies that nothing else holds.
+_unfinished: dict[QgsMapRendererParallelJob, list[QgsMapLayer]] = {}
+
+
+class Picture(NamedTuple):
+    """`corners` are where it lies, in the parcels' CRS: north-west, north-east, south-east and south-west."""
+
+    png: bytes
+    corners: list[QgsPointXY]
 
 
 async def render_scene(
@@ -30,15 +43,14 @@ async def render_scene(
     parcel_crs: QgsCoordinateReferenceSystem,
     withheld: Collection[str],
     labels: bool,
-) -> bytes:
-    """A north-up PNG of the visible layers, whatever the canvas's own extent and rotation."""
+) -> Picture:
+    """The visible layers and the annotations, north-up, whatever the canvas's own extent and rotation."""
     frame = QgsCoordinateReferenceSystem.fromWkt(scene["crs"])
     sources = [parcel_crs, *(layer.crs() for layer in project.layerTreeRoot().checkedLayers())]
     context = await in_background(with_shifts, project.transformContext(), sources, frame)
-    tree = project.layerTreeRoot()
-    visible = set(tree.checkedLayers())
+    layers = [layer if labels else _without_text(layer) for layer in _visible(project) if layer.id() not in withheld]
     settings = QgsMapSettings()
-    settings.setLayers([layer for layer in tree.layerOrder() if layer in visible and layer.id() not in withheld])
+    settings.setLayers(layers)
     settings.setDestinationCrs(frame)
     settings.setTransformContext(context)
     settings.setEllipsoid(project.ellipsoid())
@@ -56,10 +68,34 @@ async def render_scene(
         QgsExpressionContext([scopes.globalScope(), scopes.projectScope(project), scopes.mapSettingsScope(settings)])
     )
 
+    to_parcels = QgsCoordinateTransform(frame, parcel_crs, context)
+    corners = [to_parcels.transform(QgsPointXY(corner)) for corner in settings.visiblePolygon()]
+    return Picture(await _png(settings, layers), corners[:4])
+
+
+def _visible(project: QgsProject) -> list[QgsMapLayer]:
+    """From the top down. The main annotation layer is in no legend, and lies over all others."""
+    tree = project.layerTreeRoot()
+    checked = set(tree.checkedLayers())
+    return [project.mainAnnotationLayer(), *(layer for layer in tree.layerOrder() if layer in checked)]
+
+
+def _without_text(layer: QgsMapLayer) -> QgsMapLayer:
+    if not isinstance(layer, QgsAnnotationLayer):
+        return layer
+    copy = layer.clone()
+    for key, item in copy.items().items():
+        if item.type() not in WORDLESS_ANNOTATIONS:
+            copy.removeItem(key)
+    return copy
+
+
+async def _png(settings: QgsMapSettings, layers: list[QgsMapLayer]) -> bytes:
     job = QgsMapRendererParallelJob(settings)
     # Deleting a job that still runs would block until a slow basemap lets go.
-    _unfinished.difference_update([other for other in _unfinished if not other.isActive()])
-    _unfinished.add(job)
+    for ended in [other for other in _unfinished if not other.isActive()]:
+        del _unfinished[ended]
+    _unfinished[job] = layers
     job.start()
     try:
         await signalled(job.finished)

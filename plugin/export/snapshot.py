@@ -25,6 +25,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
+from ..messages import UserError, tr
 from .extent import WGS84
 
 
@@ -44,6 +45,9 @@ class Snapshot:
         self._to_degrees = QgsCoordinateTransform(self.crs, WGS84, layer.transformContext())
         path = _file(layer)
         self._state = _file_state(layer, path) if path else None
+        # An unfiltered file knows its size. Any other layer might count its rows here, on the main thread.
+        known = layer.featureCount() if self._state and not layer.subsetString() else 0
+        self.count: int | None = known if known > 0 else None
         self._can_seek = not (path and _is_marked_geojson(layer, path))
 
     def features(
@@ -86,8 +90,13 @@ class Snapshot:
         taken = [other for other in self.fields if alias in (other.name(), other.displayName())]
         return alias if len(taken) == 1 else field
 
+    def require_crs(self) -> None:
+        if not self.crs.isValid():
+            message = tr("The layer '{name}' has no CRS: set it under Layer Properties > Source.")
+            raise UserError(message.format(name=self.name))
+
     def crs_wkt(self) -> str:
-        return self.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED) if self.crs.isValid() else ""
+        return self.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
 
 
 def _file(layer: QgsVectorLayer) -> Path | None:

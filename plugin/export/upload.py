@@ -15,7 +15,7 @@ from ..flow import in_background
 from .cache import Recent
 from .snapshot import Snapshot, plain
 
-PAGE_FEATURES = 2000
+PAGE_FEATURES = 10_000
 PAGE_BYTES = 4_000_000
 ARC_STEP = math.radians(0.25)
 
@@ -26,6 +26,7 @@ async def upload_layer(
     client: Client, layer: Snapshot, fields: Sequence[str], extent: QgsRectangle | None, feedback: QgsFeedback
 ) -> dict[str, Any]:
     """The layer as a request names it. An unchanged layer is not read again, and a known page is not sent again."""
+    layer.require_crs()
     fingerprint = layer.fingerprint(fields)
     key = (fingerprint, tuple(map(layer.label, fields))) if fingerprint and extent is None else None
     digests = _digests.get(key)
@@ -38,10 +39,11 @@ async def upload_layer(
 
 
 async def upload(client: Client, contents: Sequence[bytes]) -> list[str]:
-    by_digest = await in_background(lambda: {hashlib.sha256(content).hexdigest(): content for content in contents})
-    for digest in await _missing(client, list(by_digest)):
-        await client.call("PUT", f"uploads/{digest}", by_digest[digest])
-    return list(by_digest)
+    """The contents' digests, in order."""
+    digests = await in_background(lambda: [hashlib.sha256(content).hexdigest() for content in contents])
+    for digest in await _missing(client, digests):
+        await client.call("PUT", f"uploads/{digest}", contents[digests.index(digest)])
+    return digests
 
 
 async def _missing(client: Client, digests: list[str]) -> list[str]:

@@ -4,7 +4,8 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..backend.connection import Connection
-from .algorithms import AskQuestion, RunSavedQuestion
+from .ask import AskQuestion, RunSavedQuestion
+from .finetune import FineTune
 
 
 class Provider(QgsProcessingProvider):
@@ -23,5 +24,5 @@ class Provider(QgsProcessingProvider):
         return self._icon
 
     def loadAlgorithms(self) -> None:
-        self.addAlgorithm(AskQuestion(self._connection))
-        self.addAlgorithm(RunSavedQuestion(self._connection))
+        for algorithm in (AskQuestion, RunSavedQuestion, FineTune):
+            self.addAlgorithm(algorithm(self._connection))

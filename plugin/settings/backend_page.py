@@ -44,8 +44,8 @@ class BackendPage(QWidget):
             "The server gets your question; the names of the ticked layers and fields; values that repeat, such as "
             "land uses, and values that share a word with your question; "
             "the geometry and fields that the question uses; and a "
-            "picture of the visible layers round the selection, without labels. Other columns, such as owners, "
-            "stay here."
+            "picture of the visible layers round the selection or in view, without labels. Other columns, such as "
+            "owners, stay here."
         )
         form.addRow(text(disclosure, quiet=True))
         form.addRow(tr("Address"), self.url)
@@ -67,8 +67,11 @@ class BackendPage(QWidget):
             settings.url, settings.authcfg = address.url, saved.authcfg
             if address.token:
                 settings.store_token(address.token)
+        if settings.url == saved.url:  # A checkpoint belongs to its backend.
+            now = BackendSettings.load()
+            settings.checkpoint, settings.checkpoint_name = now.checkpoint, now.checkpoint_name
         settings.save()
-        if settings != saved:
+        if (settings.url, settings.backbone_folder) != (saved.url, saved.backbone_folder):
             self._connection.local.stop()
 
     def _enable(self) -> None:

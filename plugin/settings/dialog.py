@@ -1,4 +1,4 @@
-"""The dialog that holds the three pages of settings."""
+"""The dialog that holds the pages of settings."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QVBoxLayo
 from ..messages import UserError, tr
 from ..session import Session
 from .backend_page import BackendPage
+from .corrections_page import CorrectionsPage
 from .data_page import DataPage
 from .terms_page import TermsPage
 
@@ -20,10 +21,12 @@ class SettingsDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.data = DataPage(session.project, session.state)
         self.terms = TermsPage(session.project, session.state)
+        self.corrections = CorrectionsPage(session.project, session.state)
         self.backend = BackendPage(session.connection)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.data, tr("Layers and fields"))
         self.tabs.addTab(self.terms, tr("Terms"))
+        self.tabs.addTab(self.corrections, tr("Corrections"))
         self.tabs.addTab(self.backend, tr("Backend"))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         layout = QVBoxLayout(self)
@@ -45,6 +48,7 @@ class SettingsDialog(QDialog):
             return
         self.data.apply()
         self.terms.apply()
+        self.corrections.apply()
         self._session.save()
         self._session.subject.refresh()
         super().accept()

@@ -1,10 +1,14 @@
 """The plugin in real QGIS, against a real backend that it starts itself from GEOVEC_PYTHON."""
 
+import json
 import os
+import shutil
+import socket
 import subprocess
 from pathlib import Path
 
 import pytest
+from plugin.backend.client import Client
 from plugin.backend.connection import BackendSettings, Connection
 from plugin.backend.installer import Installation
 from plugin.backend.processes import child_environment
@@ -15,11 +19,35 @@ from plugin.sample import add_sample
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFileDialog, QToolButton
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 180_000
 EAST, NORTH = 500_000, 5_000_000  # On the central meridian of EPSG:32632.
 TOKEN = "a-token-for-the-tests"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def stand_in_trainer(tmp_path_factory):
+    """The folder of the package that every backend takes for geovec_train."""
+    folder = tmp_path_factory.mktemp("trainer") / "geovec_train"
+    folder.mkdir()
+    (folder / "__init__.py").touch()
+    shutil.copy(Path(__file__).with_name("stand_in_trainer.py"), folder / "__main__.py")
+    python = folder.with_name("python")
+    python.write_text(f'#!/bin/sh\nPYTHONPATH="{folder.parent}" exec "{os.environ["GEOVEC_PYTHON"]}" "$@"\n')
+    python.chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GEOVEC_PYTHON", str(python))
+        yield folder
+
+
+@pytest.fixture
+def hold(stand_in_trainer):
+    """Trainings wait until this file is gone."""
+    (stand_in_trainer / "hold").touch()
+    yield stand_in_trainer / "hold"
+    (stand_in_trainer / "hold").unlink(missing_ok=True)
 
 
 @pytest.fixture(scope="session")
@@ -31,7 +59,7 @@ def connection(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def _without_backbone(tmp_path):
-    """Only the test of the shipped checkpoint pays for loading the vision-language model."""
+    """Only the tests of the shipped checkpoint pay for loading the vision-language model."""
     BackendSettings(backbone_folder=str(tmp_path)).save()
 
 
@@ -120,6 +148,53 @@ def select(until):
 
 
 @pytest.fixture
+def press():
+    return lambda widget, title: next(one for one in widget.findChildren(QToolButton) if one.text() == title).click()
+
+
+@pytest.fixture
+def choose():
+    def choose(button, title):
+        button.menu().aboutToShow.emit()
+        next(action for action in button.menu().actions() if action.text() == title).trigger()
+
+    return choose
+
+
+@pytest.fixture
+def save_to(tmp_path, monkeypatch):
+    """Answers the file dialogs with a name, and gives its path."""
+
+    def save_to(name):
+        for dialog in ("getSaveFileName", "getOpenFileName"):
+            monkeypatch.setattr(QFileDialog, dialog, lambda *_: (str(tmp_path / name), ""))
+        return tmp_path / name
+
+    return save_to
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """The method, path and body of every request, as text."""
+    requests, call = [], Client.call
+
+    def spy(self, method, path, body=None):
+        requests.append((method, path, body.decode("latin-1") if isinstance(body, bytes) else json.dumps(body)))
+        return call(self, method, path, body)
+
+    monkeypatch.setattr(Client, "call", spy)
+    return requests
+
+
+@pytest.fixture
+def closed_port():
+    """A port that we hold, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
 def sample(project, canvas):
     layers = add_sample(project, canvas, ROOT / "backend/geovec/sample/alewife.gpkg")
     canvas.setDestinationCrs(project.crs())
@@ -204,13 +279,14 @@ def queries():
 
 
 @pytest.fixture(scope="module")
-def start_server():
+def start_server(tmp_path_factory):
     """Starts `geovec serve` as an administrator would, and gives its URL."""
     servers = []
 
     def start_server(*options):
         command = [os.environ["GEOVEC_PYTHON"], "-m", "geovec", "serve", "--managed", "--port", "0", *options]
         environment = {**child_environment(), "GEOVEC_TOKEN": TOKEN, "GEOVEC_BACKBONE": str(ROOT / "docs")}
+        environment["GEOVEC_STORAGE"] = str(tmp_path_factory.mktemp("storage"))
         servers.append(subprocess.Popen(command, env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
         return servers[-1].stdout.readline().decode().strip(), TOKEN
 

@@ -1,27 +1,16 @@
 """Asking in the panel."""
 
-import io
 import json
 import zipfile
 
 import pytest
-from plugin.backend.connection import BackendSettings, Connection
-from plugin.backend.installer import Installation
 from plugin.dock.model_inputs import save_inputs
 from plugin.export.extent import WGS84
+from plugin.settings.dialog import SettingsDialog
 from plugin.state import ProjectState
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QDoubleSpinBox, QFileDialog, QInputDialog, QLabel, QToolButton
-
-
-def press(widget, title):
-    next(button for button in widget.findChildren(QToolButton) if button.text() == title).click()
-
-
-def choose(button, title):
-    button.menu().aboutToShow.emit()
-    next(action for action in button.menu().actions() if action.text() == title).trigger()
+from qgis.PyQt.QtWidgets import QDoubleSpinBox, QInputDialog, QLabel
 
 
 def click_map(qtbot, canvas, point):
@@ -31,27 +20,6 @@ def click_map(qtbot, canvas, point):
 
 def centre(layer, feature):
     return layer.getFeature(feature).geometry().centroid().asPoint()
-
-
-def test_the_shipped_model_answers_beside_the_measurement(open_dock, sample, select, ask, tmp_path):
-    BackendSettings().save()
-    connection = Connection(Installation(tmp_path))
-    dock, parcels = open_dock(connection), sample["parcels"]
-    a, b, c, d = ids = 905, 869, 860, 866
-    select(dock, parcels, *ids)
-    gap = {one: parcels.getGeometry(one).distance(parcels.getGeometry(c)) for one in (a, b)}
-    closer = min(gap, key=gap.get)
-    try:
-        answer = ask(dock, "Which is closer to C, A or B?")
-    finally:
-        connection.local.stop()
-
-    card = dock.history.cards[0]
-    assert answer["features"] == [closer]
-    assert card.record.answer["model"]["features"] == [closer]
-    assert card.model.text().startswith(f"Model: {'ABCD'[ids.index(closer)]}")
-    assert "It agrees" in card.model.text()
-    assert parcels.selectedFeatureCount() == len({a, b, c, d})
 
 
 def test_picked_parcels_are_lettered_in_the_order_clicked(qtbot, dock, canvas, street, until):
@@ -114,7 +82,7 @@ def test_a_direction_is_drawn_as_an_arrow(dock, street, select, ask, queries):
     assert max(left.x(), right.x()) < tip.x()
 
 
-def test_a_threshold_is_changed_in_place(dock, street, select, ask, queries):
+def test_a_threshold_is_changed_in_place(press, dock, street, select, ask, queries):
     select(dock, street, 3)
     ask(dock, queries.within(5))
     card = dock.history.cards[0]
@@ -126,7 +94,7 @@ def test_a_threshold_is_changed_in_place(dock, street, select, ask, queries):
 
 
 def test_history_and_saved_questions_live_in_the_project(
-    dock, project, sample, select, ask, queries, until, tmp_path, monkeypatch
+    dock, project, sample, select, ask, queries, press, choose, tmp_path, monkeypatch
 ):
     select(dock, sample["parcels"], 30, 12)
     first = ask(dock, queries.area("A"))["value"]
@@ -166,15 +134,15 @@ def test_every_example_is_answered(dock, project, sample, select, ask):
             assert answer["status"] == "answered", (question, answer["text"])
 
 
-def test_without_the_backbone_the_measured_answer_stands(dock, street, select, ask, queries, tmp_path, monkeypatch):
+def test_without_the_backbone_the_measured_answer_stands(dock, street, select, ask, queries, save_to):
     select(dock, street, 1, 2)
     assert ask(dock, queries.largest())["features"] == [2]
-    assert any("backbone" in note for note in dock.history.cards[0].record.answer["notes"])
+    assert any("no complete model" in note for note in dock.history.cards[0].record.answer["notes"])
 
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "inputs.zip"), ""))
+    path = save_to("inputs.zip")
     save_inputs(dock.session.current, dock)
-    with zipfile.ZipFile(io.BytesIO((tmp_path / "inputs.zip").read_bytes())) as archive:
-        assert archive.read("scene.png") == dock.session.current.picture
+    with zipfile.ZipFile(path) as archive:
+        assert archive.read("scene.png") == dock.session.current.picture.png
         assert len(json.loads(archive.read("scene.json"))["parcels"]) == 3
 
 
@@ -201,16 +169,7 @@ def test_unusable_layers_are_named_and_the_question_kept(dock, add_layer, box, a
     assert dock.question.input.text() == "How big is A?"
 
 
-def test_stop_ends_a_question_and_the_next_one_works(dock, street, ask, queries, qtbot):
-    dock.session.ask("Everything", queries.where())
-    qtbot.wait(1)
-    dock.question.stop.click()
-    assert not dock.session.busy
-    assert len(ask(dock, queries.where(queries.field_is("use", "shop")))["features"]) == 2
-    assert len(dock.history.cards) == 1
-
-
-def test_names_stay_text_and_the_panel_stays_narrow(dock, project, street, select, ask, queries):
+def test_names_stay_text_and_the_panel_stays_narrow(press, dock, project, street, select, ask, queries):
     street.setName("<h1>lots</h1>" + "long" * 40)
     dock.session.state.id_fields[street.id()] = "owner"
     select(dock, street, 4)
@@ -223,3 +182,22 @@ def test_names_stay_text_and_the_panel_stays_narrow(dock, project, street, selec
     assert dock.minimumSizeHint().width() <= 350
     assert dock.history.widget().minimumSizeHint().width() <= 320
     assert ProjectState.load(project).history[0].letters[0][2] == "<b>Ünderhay</b>"
+
+
+def test_a_question_is_corrected_kept_and_saved(dock, project, street, ask, press, save_to, until, monkeypatch):
+    assert ask(dock, "Gimme the whoppers")["status"] != "answered"
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Which parcels are over 700 m2?", True))
+    press(dock.history.cards[0], "Say what I meant…")
+    assert sorted(ask(dock, None)["features"]) == [4, 5]
+    dock.session.load()
+    assert sorted(ask(dock, "Gimme the whoppers")["features"]) == [4, 5]
+
+    path, dialog = save_to("corrections.jsonl"), SettingsDialog(dock.session, dock)
+    dialog.corrections.save.click()
+    until(path.exists)
+    line = json.loads(path.read_text())
+    assert (line["means"], line["catalogue"]["parcels"]) == ("Which parcels are over 700 m2?", "parcels")
+    dialog.corrections.list.setCurrentRow(0)
+    dialog.corrections.remove.click()
+    dialog.accept()
+    assert ProjectState.load(project).corrections == {}

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-from plugin.backend.client import Client
 from plugin.export.catalogue import describe_layer
 from plugin.export.snapshot import Snapshot
 from plugin.settings.dialog import SettingsDialog
@@ -13,7 +11,7 @@ from qgis.PyQt.QtGui import QColor, QImage
 
 
 def listed(layer, question, private):
-    entry = describe_layer(Snapshot(layer), (), question, private, QgsFeedback())
+    entry = describe_layer(Snapshot(layer), layer.fields().names(), question, private, QgsFeedback())
     return {field["name"]: sorted(field["values"]) for field in entry["fields"]}
 
 
@@ -50,23 +48,10 @@ def test_the_render_is_the_users_map_without_selection_or_letters(
     ask(dock, queries.largest())
 
     # The window is 65 m wide round the two lots, which are 50 by 20 m.
-    picture = QImage.fromData(dock.session.current.picture)
+    picture = QImage.fromData(dock.session.current.picture.png)
     assert (picture.width(), picture.height()) == (512, 512)
     assert {picture.pixelColor(x, y).name() for x in range(64, 210) for y in range(182, 330)} == {"#0000ff"}
     assert {picture.pixelColor(x, y).name() for x, y in ((54, 256), (256, 172), (256, 340))} == {"#00ff00"}
-
-
-@pytest.fixture
-def sent(monkeypatch):
-    """The bodies of all requests, as text."""
-    bodies, call = [], Client.call
-
-    def spy(self, method, path, body=None):
-        bodies.append((method, body.decode("latin-1") if isinstance(body, bytes) else json.dumps(body)))
-        return call(self, method, path, body)
-
-    monkeypatch.setattr(Client, "call", spy)
-    return bodies
 
 
 def test_only_nearby_geometry_is_uploaded_and_only_once(dock, add_layer, box, select, ask, queries, sent):
@@ -74,7 +59,7 @@ def test_only_nearby_geometry_is_uploaded_and_only_once(dock, add_layer, box, se
     select(dock, layer, 1)
     ask(dock, queries.within(20))
     ask(dock, queries.within(25))
-    (page,) = (json.loads(body) for method, body in sent if method == "PUT")
+    (page,) = (json.loads(body) for method, _, body in sent if method == "PUT")
     assert (sorted(page["ids"]), page["columns"]) == ([1, 2], {})
 
 
@@ -86,7 +71,8 @@ def test_what_is_unticked_in_the_settings_stays_out(dock, street, add_layer, ask
         item.setCheckState(0, Qt.CheckState.Unchecked)
     dialog.accept()
     ask(dock, queries.where())
-    assert not any(word in body for _, body in sent for word in ("burials", "house"))
+    ask(dock, "How many parcels are there?")
+    assert not any(word in body for *_, body in sent for word in ("burials", "house"))
     assert ask(dock, queries.where(queries.field_is("use", "shop")))["status"] == "unclear"
 
 
@@ -114,5 +100,5 @@ def test_the_render_survives_a_missing_datum_grid(dock, sample, select, ask, que
     holds = {"kind": "related", "relation": "contains", "to": {"source": "point"}}
     dock.session.subject.set_point([-71.128, 42.393])
     ask(dock, {"subject": queries.letters("A"), "output": {"kind": "check", "conditions": [holds]}})
-    picture = QImage.fromData(dock.session.current.picture)
+    picture = QImage.fromData(dock.session.current.picture.png)
     assert "#f5efe0" in {picture.pixelColor(x, x).name() for x in range(512)}

@@ -5,12 +5,7 @@ import csv
 import pytest
 from qgis.core import QgsRelation
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QApplication, QFileDialog
-
-
-def choose(button, title):
-    button.menu().aboutToShow.emit()
-    next(action for action in button.menu().actions() if action.text() == title).trigger()
+from qgis.PyQt.QtWidgets import QApplication
 
 
 @pytest.fixture
@@ -31,7 +26,7 @@ def test_rows_sort_select_and_zoom(notice_list, street, canvas):
     assert street.selectedFeatureIds() == [4]
 
 
-def test_a_notice_list_has_a_row_for_each_owner(notice_list, project, street, add_layer, until, tmp_path, monkeypatch):
+def test_a_notice_list_has_a_row_for_each_owner(notice_list, project, street, add_layer, until, choose, save_to):
     rows = [("", "P-1", "First heir"), ("", "P-1", "Second heir"), ("", "P-4", "@Trust"), ("", "P-5", "Too far")]
     owners = add_layer("owners", rows, "None", ["lot:string", "holder:string"])
     relation = QgsRelation()
@@ -45,8 +40,7 @@ def test_a_notice_list_has_a_row_for_each_owner(notice_list, project, street, ad
     choose(notice_list.columns, "owners: holder")
     until(lambda: "holder" in notice_list.table.columns)
 
-    path = tmp_path / "list.csv"
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(path), ""))
+    path = save_to("list.csv")
     choose(notice_list.export, "Save as CSV…")
     until(path.exists)
     with path.open(encoding="utf-8-sig", newline="") as file:
@@ -58,7 +52,7 @@ def test_a_notice_list_has_a_row_for_each_owner(notice_list, project, street, ad
         ]
 
 
-def test_copy_and_add_as_layer(notice_list, dock, project, street, until):
+def test_copy_and_add_as_layer(notice_list, dock, project, street, until, choose):
     choose(notice_list.export, "Copy")
     until(lambda: "P-4\t" in QApplication.clipboard().text())
     choose(notice_list.export, "Add as layer")
@@ -77,3 +71,24 @@ def test_a_screen_shows_its_counts_and_a_breakdown_has_no_features(dock, street,
 
     ask(dock, {"output": {"kind": "count", "by": {"kind": "field", "field": "use"}}})
     assert [row.values[:2] for row in dock.results.table.rows] == [["house", 3], ["shop", 2]]
+
+
+def test_names_that_look_like_code_stay_text(dock, project, add_layer, box, ask, queries, choose, save_to, until):
+    field, value = '=use" OR 1=1 --', "[% 1+1 %] ') OR ('a'='a"
+    rows = [(box(0, 0), "+cmd|' /c calc'!A0", value), (box(30, 0), "-12", "house")]
+    layer = add_layer('<img src=x> " ; --', rows, fields=["lot_id:string", "use:string"])
+    layer.setFieldAlias(1, field)
+    assert ask(dock, queries.where(queries.field_is(field, value)))["features"] == [1]
+    assert "+cmd|' /c calc'!A0" in dock.history.cards[0].text.text()
+
+    path = save_to("list.csv")
+    choose(dock.results.export, "Save as CSV…")
+    until(path.exists)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        assert list(csv.reader(file)) == [["lot_id", f"'{field}"], ["'+cmd|' /c calc'!A0", value]]
+    dock.results.select.click()
+    assert (layer.selectedFeatureIds(), layer.subsetString()) == ([1], "")
+    choose(dock.results.export, "Add as layer")
+    until(lambda: project.count() == 2)
+    (added,) = project.mapLayersByName("A saved question")
+    assert [feature[field] for feature in added.getFeatures()] == [value]

@@ -8,7 +8,6 @@ from typing import Any
 from qgis.core import (
     QgsFeatureSink,
     QgsProcessing,
-    QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
@@ -21,28 +20,19 @@ from qgis.core import (
     QgsProject,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QEventLoop, Qt
 
-from ..backend.connection import Connection
 from ..canvas.selection import FeatureRef
 from ..export.extent import WGS84
-from ..flow import Flow
+from ..flow import cancellable
 from ..inquiry import Inquiry, Question
-from ..messages import UserError, explain, tr
+from ..messages import UserError, tr
 from ..results import TableBuilder
+from ..sources import Sources
 from ..state import ProjectState
+from .base import Algorithm, Parameters, stopping_with_reason, wait_for
 
-Parameters = dict[str, Any]
 
-
-class AskQuestion(QgsProcessingAlgorithm):
-    def __init__(self, connection: Connection) -> None:
-        super().__init__()
-        self._connection = connection
-
-    def createInstance(self) -> AskQuestion:
-        return type(self)(self._connection)
-
+class AskQuestion(Algorithm):
     def name(self) -> str:
         return "ask"
 
@@ -80,28 +70,27 @@ class AskQuestion(QgsProcessingAlgorithm):
             self.addOutput(QgsProcessingOutputString(name, title))
 
     def prepareAlgorithm(self, parameters: Parameters, context: QgsProcessingContext, _: Any) -> bool:
-        """Runs on the main thread, so the layers are taken here."""
         project = context.project() or QgsProject.instance()
         parcels = self.parameterAsVectorLayer(parameters, "PARCELS", context)
-        try:
+        with stopping_with_reason():
+            if parcels is None:
+                raise UserError(self.invalidSourceError(parameters, "PARCELS"))
             state = ProjectState.load(project)
             question = self.question(self.parameterAsString(parameters, "QUESTION", context), state)
             question.selection = _selection(parcels, self.parameterAsString(parameters, "SELECT", context))
             if parameters.get("POINT"):
                 question.point = self._point(parameters, context)
             others = self.parameterAsLayerList(parameters, "LAYERS", context) or state.usable_layers(project)
-            self._inquiry = Inquiry(question, state, parcels, others)
-        except UserError as error:
-            raise QgsProcessingException(str(error)) from error
+            self._inquiry = Inquiry(question, Sources(state, parcels, others))
         related = [column for column in state.columns.get(parcels.id(), []) if column[0]]
-        own = [["", name] for name in self._inquiry.parcels.field_names]
-        self._builder = TableBuilder(self._inquiry, project, own + related)
+        own = [["", name] for name in self._inquiry.sources.parcels.field_names]
+        self._builder = TableBuilder(self._inquiry.sources, project, own + related)
         return True
 
     def processAlgorithm(
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
-        answer = self._wait_for_answer(feedback)
+        answer = wait_for(cancellable(self._measure(), feedback))
         if answer["status"] != "answered":
             raise QgsProcessingException(answer["text"])
         for line in (answer["text"], answer["reading"], *answer["notes"]):
@@ -123,21 +112,8 @@ class AskQuestion(QgsProcessingAlgorithm):
         point = self.parameterAsPoint(parameters, "POINT", context, WGS84)
         return [point.x(), point.y()]
 
-    def _wait_for_answer(self, feedback: QgsProcessingFeedback) -> dict[str, Any]:
-        """Processing gives an algorithm a thread with no event loop, so it runs one of its own."""
-
-        async def measure() -> dict[str, Any]:
-            return await self._inquiry.measure(await self._connection.client())
-
-        loop, flow = QEventLoop(), Flow(measure())
-        flow.finished.connect(loop.quit)
-        feedback.canceled.connect(flow.cancel, Qt.ConnectionType.QueuedConnection)
-        loop.exec()
-        if flow.outcome.cancelled():
-            raise QgsProcessingException(tr("Cancelled."))
-        if error := flow.outcome.exception():
-            raise QgsProcessingException(explain(error))
-        return flow.outcome.result()
+    async def _measure(self) -> Any:
+        return await self._inquiry.measure(await self.connection.client())
 
 
 class RunSavedQuestion(AskQuestion):

@@ -1,0 +1,104 @@
+"""A training on the backend, from its upload to its end. The dialog and Processing both use it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import QgsFeedback
+
+from ..backend.client import Client
+from ..export.snapshot import Snapshot
+from ..export.upload import upload_layer
+from ..flow import cancellable, in_background, sleep
+from ..messages import UserError, tr
+from ..sources import Sources
+
+DEFAULT_MINUTES, MAX_MINUTES = 12, 240
+MAX_NAME_LENGTH = 200
+POLL_MILLISECONDS = 500
+POLL_TRIES = 6
+
+Training = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With `corrected`, the question reader also learns the corrected questions about those layers."""
+
+    layer: Snapshot
+    minutes: int
+    name: str
+    corrected: Sources | None = None
+
+
+async def start_training(client: Client, plan: Plan, feedback: QgsFeedback) -> Training:
+    """It goes on from the checkpoint in use. Once the request is made, it is `follow` that acts on a cancel."""
+    request = await cancellable(_request(client, plan, feedback), feedback)
+    return await client.call("POST", "trainings", request)
+
+
+async def running_training(client: Client) -> Training | None:
+    """One that was left running on a server."""
+    trainings = (await client.call("GET", "trainings"))["trainings"]
+    return next((training for training in trainings if training["state"] == "running"), None)
+
+
+async def follow(client: Client, training: Training, show: Callable[[Training], None], feedback: QgsFeedback) -> Any:
+    """Shows each step, and gives the new checkpoint."""
+    while training["state"] == "running":
+        show(training)
+        training = await _poll(client, f"trainings/{training['id']}", feedback)
+    if training["state"] == "cancelled":
+        raise CancelledError
+    if training["state"] == "failed":
+        raise UserError(training["error"])
+    show(training)
+    return training["checkpoint"]
+
+
+def status_line(training: Training) -> str:
+    seconds = training["seconds_left"]
+    if seconds is None:
+        return f"{training['stage']}…"
+    left = (
+        tr("about {count} min left").format(count=round(seconds / 60)) if seconds >= 60 else tr("under a minute left")
+    )
+    return f"{training['stage']}: {left}"
+
+
+async def corrected_questions(sources: Sources, private: bool, feedback: QgsFeedback) -> dict[str, Any]:
+    """The project's corrections, with the catalogue against which they are read."""
+    pairs = dict(sources.state.corrections)
+    catalogue = await in_background(sources.catalogue, " ".join([*pairs, *pairs.values()]), private, feedback)
+    return {
+        "corrections": [{"question": asked, "means": means} for asked, means in pairs.items()],
+        "catalogue": catalogue,
+    }
+
+
+async def _request(client: Client, plan: Plan, feedback: QgsFeedback) -> dict[str, Any]:
+    request = {
+        "layer": await upload_layer(client, plan.layer, [], None, feedback),
+        "minutes": plan.minutes,
+        "name": (plan.name.strip() or plan.layer.name)[:MAX_NAME_LENGTH],
+        "checkpoint": client.checkpoint,
+    }
+    if plan.corrected and plan.corrected.state.corrections:
+        request.update(await corrected_questions(plan.corrected, not client.address.local, feedback))
+    return request
+
+
+async def _poll(client: Client, path: str, feedback: QgsFeedback) -> Training:
+    """A training takes long enough for a connection to drop and come back."""
+    tries = POLL_TRIES
+    while True:
+        await sleep(POLL_MILLISECONDS)
+        try:
+            return await client.call("DELETE" if feedback.isCanceled() else "GET", path)
+        except UserError:
+            tries -= 1
+            if not tries:
+                raise
