@@ -9,7 +9,9 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -76,10 +78,10 @@ def run(count: int) -> dict[str, float]:
 
 
 def cold_command() -> float:
+    """The median of three runs, each in a new process."""
     command = [sys.executable, "-m", "geovec", "ask", str(SAMPLE), "Which parcels are within 300 ft of A?"]
-    start = time.perf_counter()
-    subprocess.run([*command, "--select", "352", "--no-model"], check=True, capture_output=True)
-    return time.perf_counter() - start
+    run_once = partial(subprocess.run, [*command, "--select", "352", "--no-model"], check=True, capture_output=True)
+    return statistics.median(timeit.repeat(run_once, repeat=3, number=1))
 
 
 def main() -> None:

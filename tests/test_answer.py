@@ -2,8 +2,10 @@
 
 import csv
 import json
+from types import SimpleNamespace
 
 import geopandas
+import numpy as np
 import pytest
 import shapely
 from pytest import approx
@@ -137,18 +139,40 @@ def test_empty_results_and_breakdowns_can_be_exported(lots, tmp_path, output, na
     assert len(geopandas.read_file(tmp_path / "out.gpkg")) == (name == "Żak")
 
 
-def test_a_full_disk_leaves_the_earlier_export(owners, tmp_path):
+@pytest.mark.filterwarnings("ignore:Selecting ','")
+@pytest.mark.parametrize("name", ["out.csv", "out.gpkg"])
+def test_names_and_values_stay_text_in_an_export(lots, tmp_path, name):
+    field, layer, value = '=cmd|"x"', "'); DROP TABLE gpkg_contents; --", "a;=1+1"
+    project = Project(lots.assign(**{field: value}), context={layer: lots})
+    answer = project.ask(values(q.Features(), q.FieldValue(field=field), q.Distance(to=q.Features(layer=layer))))
+    project.export(answer, tmp_path / name)
+    written = geopandas.read_file(tmp_path / name)
+    guard = "'" * name.endswith(".csv")
+    assert list(written.columns[1:3]) == [guard + field, f"distance to {layer} (m)"]
+    assert set(written[guard + field]) == {f"a;{guard}=1+1"}
+
+
+def test_a_breakdown_by_a_field_called_id_is_not_taken_for_features(lots, tmp_path):
+    project = Project(lots.assign(id="west"))
+    project.export(project.ask(q.Query(output=q.Count(by=q.FieldValue(field="id")))), tmp_path / "out.gpkg")
+    assert geopandas.read_file(tmp_path / "out.gpkg").to_dict("list") == {"id (field)": ["west"], "count": [4]}
+
+
+@pytest.mark.parametrize(("name", "room"), [("out.csv", 20), ("out.gpkg", 20), ("out.gpkg", 90_000)])
+def test_a_full_disk_leaves_the_earlier_export(owners, tmp_path, name, room):
     resource = pytest.importorskip("resource")
     project, answer = owners
-    (tmp_path / "out.csv").write_text("earlier")
+    project.export(answer, tmp_path / name)
+    earlier = (tmp_path / name).read_bytes()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (20, limits[1]))
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
     try:
         with pytest.raises(GeoVecError, match="cannot write"):
-            project.export(answer, tmp_path / "out.csv")
+            project.export(answer, tmp_path / name)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.csv", "earlier")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [(name, earlier)]
+    project.export(answer, tmp_path / name)
 
 
 @pytest.mark.parametrize(
@@ -185,6 +209,12 @@ class Scripted:
             raise self.reply
         return self.reply
 
+    def overlays(self, scene, image, question, point, parcel):
+        return SimpleNamespace(association=np.full((8, 8), parcel), attribution=np.zeros((32, 32)))
+
+    def explain(self, scene, image, question, point, answer):
+        raise MemoryError
+
 
 @pytest.mark.parametrize(
     ("reply", "agrees", "note"),
@@ -204,3 +234,14 @@ def test_the_measurement_stands_whatever_the_model_does(lots, reply, agrees, not
     assert (answer.model and answer.model.agrees) is agrees
     assert note in " ".join(answer.notes)
     assert bool(note) == bool(answer.notes)
+    assert answer.overlays is answer.explanation is None
+
+
+def test_overlays_and_an_explanation_come_on_request_and_never_cost_the_answer(lots):
+    project, select = Project(lots), ["east", "west"]
+    model = Scripted(Generated(text="B", value=None, parcel=1, confidence=0.9))
+    measured, workspace = project.ask(first_by(AREA), select), project.workspace(select)
+    answer = with_model(measured, workspace, "Smallest?", lambda: model, explain=True, overlays=True)
+    assert (answer.model.agrees, answer.overlays.feature, answer.overlays.association[0][0]) == (True, "west", 1)
+    assert answer.overlays.centre == approx((500_025, 5_400_015), abs=0.01)
+    assert answer.notes[0].startswith("No explanation: the model failed (MemoryError")

@@ -1,5 +1,6 @@
 """Questions that the model answers alone, from a georeferenced picture."""
 
+import json
 from types import SimpleNamespace
 
 import geopandas
@@ -9,8 +10,10 @@ import shapely
 from PIL import Image, ImageDraw
 from pyproj import Transformer
 from pytest import approx
+from typer.testing import CliRunner
 
 from geovec.answer import MapImage, Project, View, from_picture, picture_scene
+from geovec.cli.app import app
 from geovec.errors import GeoVecError
 from geovec.query import schema as q
 
@@ -191,6 +194,20 @@ def test_without_a_picture_or_a_model_the_answer_says_why(project, tmp_path, mon
     answer = project.ask(MARKED, picture=picture)
     assert answer.status == "error"
     assert "MemoryError" in answer.text
+
+
+def test_the_command_prints_overlays_only_on_request_and_saves_the_pick(tmp_path, monkeypatch):
+    def ask(*arguments):
+        return CliRunner().invoke(app, ["ask", str(tmp_path / "lots.gpkg"), *map(str, arguments)]).stdout
+
+    monkeypatch.setattr(Project, "_loaded_model", Eye())
+    geopandas.GeoSeries([shapely.box(WEST, SOUTH, WEST + 80, SOUTH + 60)], crs=CRS).to_file(tmp_path / "lots.gpkg")
+    marked = ["Which lot has the red dot?", "--picture", exported(tmp_path)]
+    assert "Use --picture FILE." in ask(marked[0])
+    assert "own words" in ask(*marked, "--explain", "--save", tmp_path / "pick.json")
+    assert "The model picked parcel 1" in ask("How big is it?", "--after", tmp_path / "pick.json", "--no-model")
+    assert json.loads(ask(*marked, "--json"))["overlays"] is None
+    assert np.shape(json.loads(ask(*marked, "--json", "--overlays"))["overlays"]["attribution"]) == (32, 32)
 
 
 def test_a_pick_among_stacked_parcels_names_the_others(tmp_path):

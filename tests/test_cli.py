@@ -91,6 +91,10 @@ def test_a_missing_parcel_is_asked_for(geovec, select, cause):
         (["--tolerance", "-1"], "tolerance"),
         (["--export", SAMPLE], "input files"),
         (["--export", "out.xlsx"], ".csv or .gpkg"),
+        (["--explain"], "leave out --no-model"),
+        (["--extent", "0,0,1,1"], "--picture"),
+        (["--picture", "map.png", "--extent", "0,0,1"], "WEST,SOUTH,EAST,NORTH"),
+        (["--picture", "missing.png"], "cannot read the picture"),
         (["--backend", "http://127.0.0.1"], "token"),
     ],
 )

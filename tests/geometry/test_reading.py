@@ -134,6 +134,22 @@ def test_a_table_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
     assert shapely.equals_exact(layer.geometries, [LOT, LOT.buffer(SIDE)], 1e-12).all()
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'lat,lon,value,codes\n48.8,-2.4,"1,250,000.5","101,102"\n48.8,−2.4,"4,500",103',
+        "lat;lon;value;codes\n48,8;-2,4;1.250.000,5;101,102\n48,8;-2,4;4.500;103",
+        "lat\tlon\tvalue\tcodes\n48,8\t-2,4\t1\xa0250\xa0000,5\t101,102\n48,8\t-2,4\t4 500\t103",
+    ],
+)
+def test_numbers_are_read_as_a_spreadsheet_formats_them(tmp_path, rows):
+    (tmp_path / "a.csv").write_text(rows, encoding="utf-8")
+    layer = read_layer(tmp_path / "a.csv")
+    assert layer.places.tolist() == [[-2.4, 48.8]] * 2
+    assert layer.columns["value"].numbers.tolist() == [1_250_000.5, 4500]
+    assert layer.columns["codes"].texts.tolist() == ["101,102", "103"]
+
+
 def test_a_table_tells_its_crs_by_its_srid_or_its_prj(tmp_path):
     lot = lots().geometry[0]
     extended = shapely.to_wkb(shapely.set_srid(lot, 2154), hex=True, include_srid=True)
@@ -153,6 +169,7 @@ def test_a_table_tells_its_crs_by_its_srid_or_its_prj(tmp_path):
         ("Schools\nname,lat,lon\nNorth, upper,48.8,2.4", "line 3 .* more cells"),
         ('name,lat,lon\n"North,48.8,2.4\nSouth,48.7,2.4', "quotation marks"),
         ("geom\nSRID=4326;POINT(2 48)\nSRID=4258;POINT(2 48)", "more than one CRS"),
+        ("geom;pupils\nPOINT(2 48);1.310", "1.310 in the column pupils"),
         ("name,pupils\nNorth,310", "WKT column"),
     ],
 )
@@ -239,7 +256,7 @@ def test_a_missing_or_impossible_crs_is_refused_until_it_is_given(tmp_path, real
     assert on_ground(read_layer(tmp_path / "a.gpkg", crs=f"EPSG:{real}"))[0].area == approx(AREA, rel=1e-5)
 
 
-@pytest.mark.parametrize("name", ["a.gpkg", "a.shp", "a.geojson", "a.fgb", "a.shp.zip"])
+@pytest.mark.parametrize("name", ["a.gpkg", "a.shp", "a.geojson", "a.fgb", "a.gml", "a.shp.zip"])
 def test_a_file_that_is_cut_short_is_refused(tmp_path, name):
     path = tmp_path / name
     lots().iloc[[0] * 200].to_file(path, index=False)

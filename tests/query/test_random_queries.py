@@ -1,11 +1,14 @@
 """Whatever the grammar allows is answered or asked back, and an answer needs no more data than `needs` says."""
 
+import json
 import random
 import typing
 
 import numpy as np
 import pytest
 import shapely
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from geovec.answer import Layer, Whole, Workspace, check, measure, needs
@@ -137,6 +140,39 @@ def test_a_random_query(sample, seed):
         again = measure(query, Workspace(layers, "parcels", [("parcels", one) for one in select], point))
         assert (again.status, again.features) == (answer.status, answer.features)
         assert again.value == pytest.approx(answer.value)
+
+
+ODD_VALUES = st.one_of(
+    st.sampled_from(
+        [None, True, [], {}, "", "Z", "point", "result", "picture", "parcels", "acre", 0, -1, 10**30, 1e308]
+    ),
+    st.sampled_from([{"source": "point"}, {"kind": "picture", "question": "?"}, {"question": "?"}, [55], ["x"], ["Z"]]),
+    st.floats(),
+    st.text(max_size=3),
+)
+
+
+def places(node):
+    """Each container in a query's JSON with each of its keys."""
+    for key in node if isinstance(node, dict) else range(len(node)) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(node[key])
+
+
+@settings(max_examples=300, derandomize=True, database=None, deadline=None)
+@given(st.integers(0, 999), st.integers(0, 999), ODD_VALUES)
+def test_a_damaged_query_is_refused_or_answered(sample, seed, place, value):
+    saved = Grammar(seed).query().model_dump(mode="json")
+    found = list(places(saved))
+    container, key = found[place % len(found)]
+    container[key] = value
+    try:
+        query = q.Query.model_validate_json(json.dumps(saved))
+    except ValidationError:
+        return
+    answer = sample.ask(query, [352, 243, 508], (-71.1335, 42.39515))
+    assert answer.text
+    assert "NaN" not in answer.model_dump_json()
 
 
 def test_a_notice_list_needs_only_its_surroundings_and_no_columns(sample, w):

@@ -26,5 +26,8 @@ def test_example(sample, section, question):
     if section == "Follow-ups":
         earlier = sample.ask("Which parcels are within 300 ft of A?", SELECTION).query
     answer = sample.ask(question, SELECTION, POINT, after=earlier)
+    if section == "About the picture":
+        assert answer.query.output.kind == "picture"
+        return
     expected = {"unclear", "unsupported"} if section == "What is asked back" else {"answered"}
     assert answer.status in expected, answer.text

@@ -149,3 +149,10 @@ PIECES = [
 def test_any_text_gives_mentions_in_order(find, pieces):
     edges = [edge for mention in find("".join(pieces)) for edge in (mention.start, mention.end)]
     assert edges == sorted(edges)
+
+
+def test_a_value_with_combining_marks_does_not_stop_other_names_being_found(find, town):
+    streets = town.layer("centerlines").model_copy(deep=True)
+    streets.fields[0].values["महात्मा मार्ग"] = 3
+    *_, named = find("lots on Garden St", town.model_copy(update={"layers": [town.layers[0], streets]}))
+    assert named.referents[0].values == ("Garden St",)

@@ -121,6 +121,7 @@ def test_a_wording_that_no_name_fits_is_about_the_picture(reader, colourful, que
     [
         ("Which parcels are on Green Street?", "Green Street"),
         ("Which parcels are green space?", "Green Space"),
+        ("Parcels where the use is green", "Green Space"),
         ("Which lots front Orange Circle?", "Orange Circle"),
     ],
 )

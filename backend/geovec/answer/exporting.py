@@ -1,6 +1,8 @@
 """Writing an answer's table to a CSV file or a GeoPackage."""
 
 import csv
+import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +20,8 @@ from geovec.geometry.sources import list_sources
 from geovec.query.workspace import Workspace
 
 LAYER = "geovec_results"
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Where the comma is the decimal mark, a spreadsheet starts a new cell at each semicolon.
+FORMULA_START = re.compile(r"^(?=[=+\-@\t\r])|(?<=;)(?=[=+\-@])")
 
 
 def check_destination(path: Path) -> None:
@@ -45,7 +48,7 @@ def export(answer: Answer, workspace: Workspace, path: Path) -> None:
 
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+    return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 
 
 def _write_csv(table: Table, path: Path) -> None:
@@ -77,8 +80,9 @@ def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
         wkb = shapely.to_wkb(shapes)
     polygons = wkb is not None and (shapely.get_dimensions(shapes) == 2).all()
     geometry_type = None if wkb is None else "MultiPolygon" if polygons else "Unknown"
+    content = io.BytesIO()  # GDAL does not report a disk that fills while it closes a file.
     pyogrio.raw.write(
-        path,
+        content,
         wkb,
         columns,
         names,
@@ -88,3 +92,4 @@ def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
         geometry_type=geometry_type,
         promote_to_multi=bool(polygons),
     )
+    path.write_bytes(content.getbuffer())

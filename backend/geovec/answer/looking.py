@@ -106,7 +106,10 @@ def _looked(
         return _unsure(generated, workspace, sight)
     answer = _chosen(picture, generated, generated.parcel, workspace, sight)
     answer = asking.with_overlays(answer, generated.parcel, answer.features[0], workspace.parcels.crs)
-    return asking.with_explanation(answer, generated.text) if explain else answer
+    if not explain:
+        return answer
+    answer = asking.with_explanation(answer, generated.text)
+    return answer.noting(f"The model's own letter for its pick is {generated.text}.") if answer.explanation else answer
 
 
 def _among(workspace: Workspace, sight: Sight) -> str:

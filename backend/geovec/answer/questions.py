@@ -1,5 +1,6 @@
 """From words, or from a saved file, to a typed query."""
 
+import re
 from pathlib import Path
 from typing import Protocol
 
@@ -24,6 +25,8 @@ def check_question(question: str) -> None:
         raise GeoVecError("The question is empty; type one, such as 'How big is this parcel?'.")
     if len(question) > MAX_QUESTION_LENGTH:
         raise GeoVecError(f"The question is over {MAX_QUESTION_LENGTH:,} characters long; shorten it.")
+    if re.search("[\ud800-\udfff]", question):  # Python's stand-ins for bytes that the terminal could not decode.
+        raise GeoVecError("The question is not valid text; set the terminal to UTF-8, and type it again.")
 
 
 def read(question: str, catalogue: Catalogue, reader: QuestionReader, previous: Query | None = None) -> Query | AskBack:
@@ -50,7 +53,8 @@ def load_query(path: Path) -> Query:
     try:
         return Query.model_validate_json(text)
     except ValidationError as error:
-        remedy = "update GeoVec" if error.errors()[0]["loc"] == ("version",) else "correct it"
+        fault = error.errors()[0]
+        remedy = "update GeoVec" if fault["loc"] == ("version",) and isinstance(fault["input"], int) else "correct it"
         raise GeoVecError(f"GeoVec cannot read the query {path.name} ({first_fault(error)}); {remedy}.") from error
 
 

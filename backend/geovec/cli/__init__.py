@@ -1,29 +1,26 @@
 """The `geovec` command."""
 
+import atexit
+import gc
 import logging
 import sys
 
-import typer
-
-from geovec.cli.ask import ask
-from geovec.cli.demo import demo
 from geovec.errors import GeoVecError
-from geovec.server.run import serve
 
-app = typer.Typer(
-    help="Ask about land parcels in plain words.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,  # A boxed message would hide the cause from a script that reads the last line.
-)
-for command in (ask, demo, serve):
-    app.command()(command)
+COLLECTION_THRESHOLD = 200_000
 
 
 def main() -> None:
+    # Importing torch makes a million lasting objects. By default the collector walks them again and again as they
+    # come, and once more at the exit, which a single question should not wait for.
+    gc.set_threshold(COLLECTION_THRESHOLD)
+    atexit.register(gc.freeze)
+    from geovec.cli.app import app
+
     logging.basicConfig(format="%(message)s")
     try:
         app()
     except GeoVecError as error:
         sys.exit(str(error))
+    except MemoryError:
+        sys.exit("GeoVec ran out of memory; close other programs, or use a part of the data.")

@@ -11,13 +11,16 @@ from geovec.errors import GeoVecError
 BETWEEN = re.compile(r"[\s\x1e\xef\xbb\xbf]*")
 
 
-def check_all_read(name: str, content: bytes, features_read: int) -> None:
+def entry_types(name: str, content: bytes) -> list[Any]:
     try:
-        types = list(_entry_types(content.decode("latin-1")))  # Only the structure counts, and it is ASCII.
+        return list(_entry_types(content.decode("latin-1")))  # Only the structure counts, and it is ASCII.
     except json.JSONDecodeError as error:
         raise GeoVecError(
             f"GeoVec cannot read line {error.lineno} of {name}, which is not valid JSON ({error.msg}); correct it."
         ) from error
+
+
+def check_all_read(name: str, types: list[Any], features_read: int) -> None:
     if len(types) > features_read:
         number = next((number for number, kind in enumerate(types, 1) if kind != "Feature"), features_read + 1)
         raise GeoVecError(

@@ -14,7 +14,6 @@ from geovec.errors import GeoVecError
 from geovec.geometry.column import Column
 from geovec.geometry.crs import off_the_globe, settle_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
-from geovec.geometry.limits import MAX_FEATURES as MAX_FEATURES
 from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
 from geovec.geometry.wkb import parse_wkb

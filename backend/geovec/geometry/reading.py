@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyogrio
 import shapely
 
 from geovec.errors import GeoVecError
-from geovec.geometry import limits
-from geovec.geometry.geojson import check_all_read
+from geovec.geometry.geojson import check_all_read, entry_types
 from geovec.geometry.layer import Layer
+from geovec.geometry.limits import check_size
+from geovec.geometry.numerals import coordinates, with_plain_numbers
 from geovec.geometry.sources import TABLES, Source, choose_source, list_sources, reading_file
 from geovec.geometry.tables import MAX_CELL_LENGTH, tidy_table
 from geovec.geometry.wkb import parse_wkb
@@ -38,28 +40,31 @@ def read_source(source: Source, crs: str | None = None, encoding: str | None = N
 def _read(name: str, dataset: str | Path, **options: Any) -> dict[str, Any]:
     """A `Layer`'s arguments."""
     meta, ids, wkb, values = pyogrio.raw.read(
-        dataset,
-        return_fids=True,
-        force_2d=True,
-        datetime_as_string=True,
-        max_features=limits.MAX_FEATURES + 1,
-        **options,
+        dataset, return_fids=True, force_2d=True, datetime_as_string=True, **options
     )
     columns = {field.strip(): column for field, column in zip(meta["fields"], values, strict=True)}
-    return {"geometries": parse_wkb(name, wkb), "crs": meta["crs"], "ids": ids, "columns": columns}
+    return {
+        "geometries": None if wkb is None else parse_wkb(name, wkb),
+        "crs": meta["crs"],
+        "ids": ids,
+        "columns": columns,
+    }
 
 
 def _read_dataset(source: Source, encoding: str | None) -> dict[str, Any]:
     if source.suffix in GEOJSON:
-        layer = _read(source.name, source.dataset, layer=source.name)
         with source.open() as file:
-            check_all_read(source.unpacked.name, file.read(), len(layer["ids"]))
+            types = entry_types(source.unpacked.name, file.read())
+        check_size(source.name, features=len(types))
+        layer = _read(source.name, source.dataset, layer=source.name)
+        check_all_read(source.unpacked.name, types, len(layer["ids"]))
         return layer
-    info = pyogrio.read_info(source.dataset, layer=source.name)
-    limits.check_size(source.name, features=info["features"])
+    info = pyogrio.read_info(source.dataset, layer=source.name, force_feature_count=True)
+    check_size(source.name, features=info["features"])
     names_no_encoding = source.suffix == ".shp" and info["encoding"] != "UTF-8"  # GDAL converts one that is named.
     encoding = (encoding or "UTF-8") if names_no_encoding else None
-    return _read(source.name, source.dataset, layer=source.name, encoding=encoding)
+    # Only when it reads past the last feature does pyogrio report those that a file cut short lacks.
+    return _read(source.name, source.dataset, layer=source.name, encoding=encoding, max_features=info["features"] + 1)
 
 
 def _read_table(source: Source, encoding: str | None) -> dict[str, Any]:
@@ -68,9 +73,10 @@ def _read_table(source: Source, encoding: str | None) -> dict[str, Any]:
         lines = iter(partial(text.readline, 2 * MAX_CELL_LENGTH), "")
         header, crs = tidy_table(source.unpacked.name, lines, tidied)
         if (projection := source.path.with_suffix(".prj")).is_file():
-            tidied.with_suffix(".prj").write_bytes(projection.read_bytes())
+            crs = projection.read_text(encoding="utf-8-sig")
         layer = _read(source.name, tidied, encoding="UTF-8", **header.gdal_options)
-    if len(header.geometry) == 2:
-        # Tables of points use 0, 0 or a dash for "unknown", and GDAL reads both as the origin.
-        layer["geometries"][shapely.equals_exact(layer["geometries"], shapely.Point(0, 0))] = None
-    return layer | {"crs": layer["crs"] or crs}
+    columns = with_plain_numbers(source.unpacked.name, layer["columns"], header.delimiter)
+    if not header.has_shapes:
+        x, y = (coordinates(columns[header.names[place]]) for place in header.geometry)
+        layer["geometries"] = np.where((x == 0) & (y == 0), None, shapely.points(x, y))  # 0, 0 is for "unknown".
+    return layer | {"crs": crs, "columns": columns}

@@ -1,7 +1,6 @@
 """Finding the layers in a file, also inside a zip."""
 
 import gzip
-import io
 import re
 import warnings
 import zipfile
@@ -9,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 import pyogrio
 from pyogrio.errors import DataLayerError, DataSourceError
@@ -50,13 +49,13 @@ class Source(NamedTuple):
         return f"/vsigzip/{self.path}" if self.is_gzipped else str(self.path)
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes] | io.BufferedIOBase]:
+    def open(self) -> Iterator[IO[bytes]]:
         if self.member:
             with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as member:
                 yield member
         else:
             with gzip.open(self.path) if self.is_gzipped else self.path.open("rb") as file:
-                yield file
+                yield cast(IO[bytes], file)
 
 
 @contextmanager

@@ -29,12 +29,13 @@ class Header(NamedTuple):
     in_degrees: bool = False
 
     @property
+    def has_shapes(self) -> bool:
+        return len(self.geometry) == 1
+
+    @property
     def gdal_options(self) -> dict[str, str]:
-        names = [self.names[place] for place in self.geometry]
-        layout = {"HEADERS": "YES", "SEPARATOR": "COMMA", "MAX_LINE_SIZE": "-1"}
-        if len(names) == 1:
-            return layout | {"GEOM_POSSIBLE_NAMES": names[0], "KEEP_GEOM_COLUMNS": "NO"}
-        return layout | {"X_POSSIBLE_NAMES": names[0], "Y_POSSIBLE_NAMES": names[1]}
+        shapes = {"GEOM_POSSIBLE_NAMES": self.names[self.geometry[0]], "KEEP_GEOM_COLUMNS": "NO"}
+        return {"HEADERS": "YES", "SEPARATOR": "COMMA", "MAX_LINE_SIZE": "-1"} | (shapes if self.has_shapes else {})
 
 
 def tidy_table(name: str, lines: Iterable[str], tidied: Path) -> tuple[Header, str | None]:
@@ -48,8 +49,8 @@ def tidy_table(name: str, lines: Iterable[str], tidied: Path) -> tuple[Header, s
         writer.writerow(header.names)
         for count, row in enumerate(_rows(name, lines, header, above), 1):
             check_size(name, features=count)
-            if len(header.geometry) == 1:
-                row[header.geometry[0]], srid = _split_srid(row[header.geometry[0]])
+            if header.has_shapes:
+                row[header.geometry[0]], srid = _split_srid(row[header.geometry[0]].replace("\xa0", " "))
                 srids.add(srid)
             writer.writerow(row)
     srids.discard(0)

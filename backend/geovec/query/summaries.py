@@ -34,7 +34,7 @@ def count(say: Statements, subject: q.Features, output: q.Count, keys: Keys) -> 
     counts = {name: len(members) for name, members in _categories(say, output.by, keys).items()}
     names = sorted(counts, key=lambda name: -counts[name])
     text += f"; by {say.noun(output.by)}: {_first_few([f'{name} ({counts[name]:,})' for name in names])}"
-    breakdown: dict[str, list[Any]] = {output.by.field: names, "count": [counts[name] for name in names]}
+    breakdown: dict[str, list[Any]] = {_title(output.by): names, "count": [counts[name] for name in names]}
     return Result(sentence(text), keys, len(keys), breakdown=breakdown)
 
 
@@ -51,7 +51,7 @@ def summary(say: Statements, subject: q.Features, output: q.Summary, keys: Keys)
     names = sorted(found, key=lambda name: -np.nan_to_num(found[name]))
     parts = [f"{name} ({say.amounts.write(found[name], measure)})" for name in names]
     breakdown: dict[str, list[Any]] = {
-        output.by.field: names,
+        _title(output.by): names,
         "count": [len(categories[name]) for name in names],
         f"{output.statistic} {heading(say, measure)}": cells(say, measure, np.array([found[name] for name in names])),
     }
@@ -90,6 +90,11 @@ def _categories(say: Statements, by: q.FieldValue, keys: Keys) -> dict[str, Keys
     if len(names) > MAX_CATEGORIES:
         raise UnclearError(f"{by.field} has {len(names):,} values; group by a field with at most {MAX_CATEGORIES:,}.")
     return {name: keys[category == index] for index, name in enumerate(names.tolist())}
+
+
+def _title(by: q.FieldValue) -> str:
+    """A first column called `id` would pass for the features' ids."""
+    return f"{by.field} (field)" if by.field.lower() in ("id", "count") else by.field
 
 
 def _first_few(parts: list[str]) -> str:

@@ -29,5 +29,6 @@ def reader(
     from geovec_train.reader.training import Run
 
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    run = Run(seed, steps or (150 if examples else 6000), minutes, rate or (3e-4 if examples else 2e-3))
+    usual = Run.teaching() if examples else Run(seed, steps=6000, minutes=None, rate=2e-3)
+    run = Run(seed, steps or usual.steps, minutes, rate or usual.rate)
     train_reader(out, run, start, examples, held_out or [])

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from random import Random
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -41,6 +42,11 @@ class Run:
     steps_done: int = 0
     seconds_done: float = 0.0
     questions_done: int = 0
+
+    @classmethod
+    def teaching(cls, minutes: float | None = None) -> Self:
+        """Short and gentle, for adding an office's wordings to a trained reader."""
+        return cls(seed=0, steps=150, minutes=minutes, rate=3e-4)
 
     @property
     def progress(self) -> float:

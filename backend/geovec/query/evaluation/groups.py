@@ -2,8 +2,8 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import networkx
 import numpy as np
 import shapely
 
@@ -11,6 +11,9 @@ from geovec.geometry.frame import Floats, Geometries, LocalFrame
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import areas_counted_once, joined_pairs
 from geovec.query.workspace import Keys, Workspace
+
+if TYPE_CHECKING:
+    import networkx
 
 MAX_GROUPS_TRIED = 2_000_000
 
@@ -20,26 +23,29 @@ def _in_one_frame(workspace: Workspace, keys: Keys) -> Geometries:
     return workspace.shapes(keys, LocalFrame.among(*workspace.places(keys).T))
 
 
-def _graph(shapes: Geometries, tolerance: float) -> "networkx.Graph[int]":
+def _graph(shapes: Geometries, tolerance: float) -> tuple["networkx.Graph[int]", Iterator[set[int]]]:
+    """What adjoins what, and the unbroken blocks."""
+    import networkx  # Few questions need it, and it is slow to import.
+
     graph: networkx.Graph[int] = networkx.empty_graph(len(shapes))
     graph.add_edges_from(np.column_stack(joined_pairs(shapes, tolerance)).tolist())
-    return graph
+    return graph, networkx.connected_components(graph)
 
 
 def count_blocks(workspace: Workspace, keys: Keys) -> int:
     """How many separate pieces of ground the features make."""
     parts = shapely.get_parts(_in_one_frame(workspace, keys))
-    return networkx.number_connected_components(_graph(parts, workspace.tolerance))
+    return len(list(_graph(parts, workspace.tolerance)[1]))
 
 
 def find_groups(workspace: Workspace, keys: Keys, goal: float, max_parcels: int | None) -> list[tuple[Keys, float]]:
     """Groups of two or more that reach `goal` m², with their areas, largest first. No parcel is in two groups."""
     if not len(keys):
         return []
-    graph = _graph(_in_one_frame(workspace, keys), workspace.tolerance)
+    graph, blocks = _graph(_in_one_frame(workspace, keys), workspace.tolerance)
     areas = areas_counted_once(workspace, keys, lambda batch: batch.shapes)
     if max_parcels is None:
-        found = [sorted(block) for block in networkx.connected_components(graph)]
+        found = [sorted(block) for block in blocks]
     else:
         found = list(_small_groups(graph, areas, goal, max_parcels))
     groups = [(keys[group], float(areas[group].sum())) for group in found if np.count_nonzero(areas[group] > 1) > 1]

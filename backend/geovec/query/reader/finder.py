@@ -1,5 +1,6 @@
 """Finds the amounts, names and letters in a question, and leaves the other words as they are."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
@@ -112,7 +113,8 @@ def _amount_mention(amount: Amount, words: list[Word], text: str) -> Mention:
     dimension = UNITS[unit].dimension if unit else "number"
     if amount.number is None:
         return Mention(UNIT_KINDS[dimension], text[start:end], start, end, unit=unit)
-    quantity = Quantity(value=amount.number, unit=unit)
+    # A number past a float's range is kept as a huge one, which `check` asks back.
+    quantity = Quantity(value=amount.number if math.isfinite(amount.number) else 1e300, unit=unit)
     if text[start:end].lower() == "one":
         return Mention(Kind.MAYBE_NUMBER, "one", start, end, quantity=quantity)
     return Mention(AMOUNT_KINDS.get(dimension, Kind.NUMBER), text[start:end], start, end, quantity=quantity)

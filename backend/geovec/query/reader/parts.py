@@ -10,16 +10,8 @@ from geovec.query.reader.grammar import SHAPES, Tree
 from geovec.query.reader.letters import letters_between
 from geovec.query.reader.mention import Mention
 from geovec.query.reader.relations import related, which_abutters
-from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.scope import (
-    SELECTION,
-    antecedent,
-    is_singular,
-    measures_from_here,
-    picked_parcel,
-    says_only_it,
-)
-from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity, Query, Related
+from geovec.query.reader.scope import POINT, SELECTION, Scope, antecedent, says_only_it
+from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity
 from geovec.query.units import Dimension
 
 OPS = {"less": "<", "at_most": "<=", "equal": "=", "at_least": ">=", "more": ">"}
@@ -48,7 +40,6 @@ DIMENSIONS: dict[Dimension, str] = {
     "share": "overlap_share outside_share",
 }
 DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() for symbol in symbols.split()}
-POINT = Features(source="point")
 
 
 def mention_of(tree: Tree) -> Mention:
@@ -66,9 +57,7 @@ def negated(condition: Condition) -> Condition:
 
 
 @dataclass
-class Parts:
-    names: Resolver
-    previous: Query | None
+class Parts(Scope):
     last_target: Features = SELECTION
 
     def features(self, tree: Tree) -> Features:
@@ -97,34 +86,12 @@ class Parts:
                 says_here = any(mention.text == "here" for mention in self.names.mentions)
                 return SELECTION if says_here and catalogue.selection and not catalogue.has_point else POINT
             case "previous", _:
-                return self._earlier()
+                return self.earlier()
             case "streets", _:
                 return self.names.streets()
             case "same", _:
                 return self.last_target
         return Features()
-
-    def picked(self) -> Features | None:
-        return picked_parcel(self.names.mentions, self.names.catalogue, self.previous)
-
-    def selection(self) -> Features:
-        """With nothing selected, "this" is the parcel at the point, and "these" are the last answer's."""
-        catalogue = self.names.catalogue
-        if not catalogue.selection and catalogue.has_point and is_singular(self.names.mentions):
-            under_the_point = Features(where=(Related(relation="contains", to=POINT),))
-            return POINT if measures_from_here(self.names.mentions) else under_the_point
-        return self._earlier() if self.previous and not catalogue.selection else SELECTION
-
-    def _earlier(self) -> Features:
-        """What "those" means: the last answer's features, unless that only looked at selected ones."""
-        earlier = self.previous.subject if self.previous else None
-        if earlier is None and (is_singular(self.names.mentions) or not self.names.catalogue.selection):
-            raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
-        if earlier is None or (earlier.source in ("selection", "point") and not earlier.where):
-            return SELECTION
-        if earlier.pick and not is_singular(self.names.mentions):
-            return SELECTION
-        return Features(source="result", of=earlier) if earlier.rank and earlier.rank.limit else earlier
 
     def _united(self, options: list[Features]) -> Features:
         if all(option.letters and not option.where for option in options):

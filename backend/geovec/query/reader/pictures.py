@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from geovec.query.askback import AskBack, Choice
 from geovec.query.reader.mention import Kind, Mention
-from geovec.query.reader.names import Fit
+from geovec.query.reader.names import Fit, identifier_stems
 from geovec.query.reader.words import name_words, split_words
 from geovec.query.schema import Picture, Query
 
@@ -138,12 +138,17 @@ def _measured(reading: Query | AskBack, names: list[Mention]) -> tuple[Choice, .
     return ()
 
 
+def _follows_its_field(value: Mention, wording: Wording) -> bool:
+    before = [word.stem for word in wording.words if word.end <= value.start and word.text not in ("is", "are", "not")]
+    return any(each.values and before[-1:] == list(identifier_stems(each.field or "")[-1:]) for each in value.referents)
+
+
 def _picture_phrase(wording: Wording) -> str | None:
-    """The first such phrase that is not part of a longer name, as in "Red Square" or "are green space"."""
+    """The first such phrase that is not part of a longer name, as in "Red Square" or "the owner is Green"."""
     plain, phrases = wording.plain, list(PHRASES)
     for name in wording.names(f"(?:{COLOUR}|{MARKER})"):
         words = name_words(name.text)
-        if len(words) > 1:
+        if len(words) > 1 or _follows_its_field(name, wording):
             plain = plain.replace(" ".join(words), "_")
         elif name.kind == Kind.LAYER and re.fullmatch(MARKER, words[0]):
             phrases.append(f"the {words[0]}")  # One of a layer of markers, or the one in the picture?

@@ -5,28 +5,19 @@ from dataclasses import dataclass, replace
 
 from geovec.query.reader.words import NUMBER_WORDS, Word
 
-LENGTH_WORDS = {
-    word: unit
-    for unit, words in {
-        "m": "m meter meters metre metres mtr mtrs",
-        "km": "km kms kilometer kilometers kilometre kilometres",
-        "ft": "ft foot feet",
-        "yd": "yd yds yard yards",
-        "mi": "mi mile miles",
-    }.items()
-    for word in words.split()
-}
-AREA_WORDS = {
-    word: unit
-    for unit, words in {
-        "acre": "acre acres ac",
-        "ha": "ha hectare hectares",
-        "ft2": "sqft sf sqf",
-        "m2": "sqm",
-        "km2": "sqkm",
-    }.items()
-    for word in words.split()
-}
+
+def _units_by_word(**spellings: str) -> dict[str, str]:
+    return {word: unit for unit, words in spellings.items() for word in words.split()}
+
+
+LENGTH_WORDS = _units_by_word(
+    m="m meter meters metre metres mtr mtrs",
+    km="km kms kilometer kilometers kilometre kilometres",
+    ft="ft foot feet",
+    yd="yd yds yard yards",
+    mi="mi mile miles",
+)
+AREA_WORDS = _units_by_word(acre="acre acres ac", ha="ha hectare hectares", ft2="sqft sf sqf", m2="sqm", km2="sqkm")
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "million": 1_000_000}
 FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 RANGE_WORDS = {"and", "to", "-", "by", "x"}
@@ -89,7 +80,7 @@ class Scanner:
             return (float(digits + self.text(end)), end + 1) if spaced_thousands else (float(digits), end)
         value = float(digits)
         if self.text(end) == "/" and self.text(end + 1).isdecimal() and int(self.text(end + 1)):
-            return value / int(self.text(end + 1)), end + 2
+            return value / float(self.text(end + 1)), end + 2
         after = self.skip(end, "-")
         if self.text(after + 1) == "/" and (fraction := self.numeral(after)) and fraction[0] < 1:
             return value + fraction[0], fraction[1]

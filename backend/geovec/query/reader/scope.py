@@ -1,15 +1,18 @@
 """Which parcels a question is about when it only hints: "it", "which is largest?", "which parcels…"."""
 
+from dataclasses import dataclass
 from itertools import dropwhile, pairwise
 
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mention import Kind, Mention
+from geovec.query.reader.resolving import Resolver
 from geovec.query.reader.vocabulary import PARCEL_NOUNS
 from geovec.query.reader.words import stem
-from geovec.query.schema import Count, Features, Listing, Node, Query
+from geovec.query.schema import Count, Features, Listing, Node, Query, Related
 
 SELECTION = Features(source="selection")
+POINT = Features(source="point")
 SEVERAL = {
     *("these", "those", "them", "they", "their", "both", "each", "other", "others", "another", "rest", "candidates"),
     *("selected", "selection", "select", "highlighted", "chosen", "picked", "marked", "lettered", "group", "set"),
@@ -17,6 +20,36 @@ SEVERAL = {
 LAST_ANSWER = {"those", "them", "they", "their"}
 POINTING = SEVERAL | {"this", "my", "our", "i", "here"}
 POINT_WORDS = {"point", "spot", "location", "position", "pin", "marker", "dot", "click", "clicked", "me", "we", "us"}
+
+
+@dataclass
+class Scope:
+    """What "it", "these" and "those" can stand for in one question."""
+
+    names: Resolver
+    previous: Query | None
+
+    def picked(self) -> Features | None:
+        return picked_parcel(self.names.mentions, self.names.catalogue, self.previous)
+
+    def selection(self) -> Features:
+        """With nothing selected, "this" is the parcel at the point, and "these" are the last answer's."""
+        catalogue = self.names.catalogue
+        if not catalogue.selection and catalogue.has_point and is_singular(self.names.mentions):
+            under_the_point = Features(where=(Related(relation="contains", to=POINT),))
+            return POINT if measures_from_here(self.names.mentions) else under_the_point
+        return self.earlier() if self.previous and not catalogue.selection else SELECTION
+
+    def earlier(self) -> Features:
+        """What "those" means: the last answer's features, unless that only looked at selected ones."""
+        earlier = self.previous.subject if self.previous else None
+        if earlier is None and (is_singular(self.names.mentions) or not self.names.catalogue.selection):
+            raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
+        if earlier is None or (earlier.source in ("selection", "point") and not earlier.where):
+            return SELECTION
+        if earlier.pick and not is_singular(self.names.mentions):
+            return SELECTION
+        return Features(source="result", of=earlier) if earlier.rank and earlier.rank.limit else earlier
 
 
 def letters_in(node: Node) -> set[str]:

@@ -86,7 +86,8 @@ def stem(text: str) -> str:
 
 
 def split_words(text: str) -> list[Word]:
-    return [Word(found[0], fold(found[0]), *found.span()) for found in WORD.finditer(text) if found[0] != "_"]
+    words = (Word(found[0], fold(found[0]), *found.span()) for found in WORD.finditer(text))
+    return [word for word in words if word.text not in ("_", "")]  # A combining mark on its own folds to nothing.
 
 
 def name_words(name: str) -> list[str]:
