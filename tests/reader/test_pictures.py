@@ -139,6 +139,14 @@ def test_a_layer_of_markers_can_be_named_and_is_never_taken_for_the_point(reader
     assert POINT in reader.read("Is my marker inside B?", clicked).walk()
 
 
+def test_the_candidates_are_never_other_than_those_asked_about(reader, pointless):
+    unselected, search = pointless.model_copy(update={"selection": []}), q.Query()
+    assert "Nothing is selected" in reader.read("Which of the selected is blue?", unselected).text
+    assert "last answer" in reader.read("Which of those is blue?", pointless, search).text
+    assert "last answer" in reader.read("Which of these is blue?", unselected, search).text
+    assert reader.read("Which of these is blue?", pointless, search).output.kind == "picture"
+
+
 def picked(selected):
     parcel = q.Features(ids=(17,), pick=q.Pick(question="the blue one", selected=selected))
     return parcel, q.Query(subject=parcel, output=q.Picture(question="the blue one"))

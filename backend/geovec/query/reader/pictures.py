@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 
 from geovec.query.askback import AskBack, Choice
+from geovec.query.catalogue import Catalogue
+from geovec.query.checking import NO_SELECTION
 from geovec.query.reader.mention import Kind, Mention
 from geovec.query.reader.names import Fit, identifier_stems
 from geovec.query.reader.words import name_words, split_words
@@ -69,7 +71,7 @@ class Wording:
     """A question's words in lower case, without punctuation. Spelling is not mended, as the model reads it as typed."""
 
     def __init__(self, text: str, mentions: list[Mention]) -> None:
-        self.text, self.mentions = text, mentions
+        self.mentions = mentions
         self.words = [word for word in split_words(text) if word.text not in ",.?!:;-\"'"]
         self.plain = re.sub(r"\b(show|give|find) me\b", r"\1", " ".join(word.text for word in self.words))
 
@@ -87,7 +89,9 @@ class Wording:
                 yield mention
 
 
-def with_pictures(reading: Query | AskBack, question: str, wording: Wording, has_point: bool) -> Query | AskBack:
+def with_pictures(
+    reading: Query | AskBack, question: str, wording: Wording, catalogue: Catalogue, follows_up: bool
+) -> Query | AskBack:
     """`reading` is what the network made of the question. It stands unless the question is about the picture."""
     if wording.is_one_of(DESCRIPTION_FORMS):
         return Query(output=Picture(asks="description", question=question))
@@ -95,8 +99,8 @@ def with_pictures(reading: Query | AskBack, question: str, wording: Wording, has
         picture = Query(output=Picture(question=question))
         if name := _rival_name(wording):
             return _either(name, picture, reading)
-        means_the_point = has_point and wording.has(POINTER) and not wording.has(f"{COLOUR}|{IMAGE}")
-        return reading if means_the_point else picture
+        means_the_point = catalogue.has_point and wording.has(POINTER) and not wording.has(f"{COLOUR}|{IMAGE}")
+        return reading if means_the_point else _other_candidates(wording, catalogue, follows_up) or picture
     if phrase := _picture_phrase(wording):
         return AskBack(
             status="unsupported",
@@ -112,6 +116,15 @@ def going_on_from(previous: Query | None) -> Query | None:
     if previous and isinstance(previous.output, Picture):
         return Query(subject=previous.subject) if previous.subject.pick else None
     return previous
+
+
+def _other_candidates(wording: Wording, catalogue: Catalogue, follows_up: bool) -> AskBack | None:
+    """The model chooses among the selection or among all in view, and never among the last answer's parcels."""
+    if not catalogue.selection and wording.has("selected|selection"):
+        return AskBack(text=NO_SELECTION)
+    if follows_up and wording.has("those|them" if catalogue.selection else "those|them|these"):
+        return AskBack(text='The model does not choose among the last answer\'s parcels; select them, and say "these".')
+    return None
 
 
 def _rival_name(wording: Wording) -> Mention | None:

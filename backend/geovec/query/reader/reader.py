@@ -52,8 +52,9 @@ class Reader:
         mentions = Finder(catalogue, self.speller).find(text)
         if not 0 < len(mentions) <= MAX_WORDS:
             return AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
-        reading = self._measurable(Resolver(text, mentions, catalogue), going_on_from(previous))
-        return with_pictures(reading, question, Wording(text, mentions), catalogue.has_point)
+        previous = going_on_from(previous)
+        reading = self._measurable(Resolver(text, mentions, catalogue), previous)
+        return with_pictures(reading, question, Wording(text, mentions), catalogue, previous is not None)
 
     def _measurable(self, names: Resolver, previous: Query | None) -> Query | AskBack:
         tagged, programs = self.interpret(names.mentions)
