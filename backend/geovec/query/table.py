@@ -1,8 +1,8 @@
 """The results table: one row for each feature, with the values that the question turns on."""
 
-import math
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from geovec.query import schema as q
@@ -25,9 +25,16 @@ def cells(say: Statements, measure: q.Measure, values: NDArray[Any]) -> list[Any
         return [value or None for value in values.tolist()]
     unit = say.amounts.unit(dimension(measure))
     decimals = 2 if unit in FINE_UNITS else 4 if unit else 6
-    numbers = (values / (UNITS[unit].si if unit else 1.0)).tolist()
-    numbers = [round(number, decimals) for number in numbers]
-    return [(int(one) if one.is_integer() and not unit else one) if math.isfinite(one) else None for one in numbers]
+    numbers = values / (UNITS[unit].si if unit else 1.0)
+    # Rounding scales a number up and down again, which would blur a large one.
+    small = np.abs(numbers) < 1e9
+    numbers[small] = numbers[small].round(decimals)
+    shown = numbers.astype(object)
+    shown[~np.isfinite(numbers)] = None
+    if not unit:
+        whole = np.isfinite(numbers) & (numbers == np.floor(numbers))
+        shown[whole] = list(map(int, shown[whole]))
+    return shown.tolist()
 
 
 def table_measures(say: Statements, query: q.Query) -> list[q.Measure]:

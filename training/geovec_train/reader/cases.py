@@ -39,7 +39,7 @@ def _catalogue(folder: Path, cases: list[Case]) -> Catalogue:
                 folder / first.data, first.layer, [folder / path for path in first.context], crs=first.crs
             )
             catalogue = project.workspace().catalogue(" ".join(case.question for case in cases))
-    selected = max(4, *(len(case.select) for case in cases))
+    selected = max(4, len(catalogue.selection), *(len(case.select) for case in cases))
     return catalogue.model_copy(update={"selection": [catalogue.parcels] * selected, "has_point": True})
 
 
