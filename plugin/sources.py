@@ -36,7 +36,17 @@ class Sources:
 
     @classmethod
     def of_project(cls, project: QgsProject, state: ProjectState) -> Sources:
-        return cls(state, state.parcel_layer(project), state.usable_layers(project))
+        parcels = state.parcel_layer(project)
+        for layer in project.mapLayers().values():
+            # Another polygon layer must not stand in for the chosen one unasked.
+            if (
+                isinstance(layer, QgsVectorLayer)
+                and not layer.isValid()
+                and (parcels is None or layer.id() == state.parcels)
+            ):
+                message = tr("QGIS cannot read the layer '{name}': repair its source, or choose another parcel layer.")
+                raise UserError(message.format(name=layer.name()))
+        return cls(state, parcels, state.usable_layers(project))
 
     def named(self, name: str) -> Snapshot:
         return next(layer for layer in self.layers.values() if layer.name == name)

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgis.core import Qgis, QgsProject, QgsVectorLayer
+from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
 
 from .messages import UserError, tr
 
@@ -103,4 +103,9 @@ def _asked(record: Record) -> tuple[object, ...]:
 def spatial_layers(project: QgsProject) -> list[QgsVectorLayer]:
     """In the order of the Layers panel."""
     layers = dict.fromkeys(node.layer() for node in project.layerTreeRoot().findLayers())
-    return [layer for layer in layers if isinstance(layer, QgsVectorLayer) and layer.isValid() and layer.isSpatial()]
+    return [layer for layer in layers if has_shapes(layer) and layer.isValid()]
+
+
+def has_shapes(layer: QgsMapLayer | None) -> bool:
+    """QGIS's own isSpatial() leaves out a layer of geometry collections."""
+    return isinstance(layer, QgsVectorLayer) and layer.geometryType() != Qgis.GeometryType.Null

@@ -1,4 +1,4 @@
-"""Runs inside the QGIS desktop for `make screenshots`: a newcomer's way from the zip to an exported result.
+"""Runs inside the QGIS desktop for `make screenshots`: a newcomer's way from the zip to a checkpoint of their own.
 
 It fails if a step does, and keeps a picture of each in docs/images.
 """
@@ -11,7 +11,7 @@ import traceback
 from pathlib import Path
 
 import pyplugin_installer
-from qgis.core import QgsProject, QgsRectangle
+from qgis.core import QgsAnnotationMarkerItem, QgsMarkerSymbol, QgsPoint, QgsProject, QgsRectangle
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
@@ -21,6 +21,7 @@ from qgis.utils import iface, plugins, unloadPlugin
 IMAGES = Path("docs/images")
 FOUR_PARCELS = (905, 869, 860, 866)
 SITE = 220
+MARKED = 869
 SCREEN = "Which parcels are over 1 acre, outside the flood zone and within 600 m of a subway station?"
 
 
@@ -106,17 +107,13 @@ def save_csv(dock):
         assert len(path.read_text().splitlines()) == len(dock.results.table.rows) + 1
 
 
-def tour():
-    dock = yield from set_up()
-    dock.history.sample.click()
-    parcels = QgsProject.instance().mapLayersByName("parcels")[0]
-    yield from until(lambda: iface.mapCanvas().layers())
-
+def compare(dock, parcels):
     yield from pick(dock, parcels, FOUR_PARCELS, 40)
     yield from ask(dock, "Which is closer to C, A or B?")
     assert dock.history.cards[0].record.answer["model"], dock.history.cards[0].record.answer["notes"]
-    yield from photograph("dock")
 
+
+def plan(dock, parcels):
     yield from pick(dock, parcels, [SITE], 110)
     yield from ask(dock, "Which parcels are within 300 ft of A?")
     choose(dock.results.columns, "UseDesc")
@@ -128,6 +125,61 @@ def tour():
     next(button for button in dock.history.cards[0].findChildren(QToolButton) if button.text() == "Adjust").click()
     yield from photograph("screen")
     yield from save_csv(dock)
+
+
+def look(dock, parcels):
+    spot, annotations = parcels.getGeometry(MARKED).pointOnSurface(), QgsProject.instance().mainAnnotationLayer()
+    marker = QgsAnnotationMarkerItem(QgsPoint(spot.asPoint()))
+    marker.setSymbol(QgsMarkerSymbol.createSimple({"color": "red", "outline_color": "white", "size": "5"}))
+    annotations.setCrs(parcels.crs())
+    annotations.addItem(marker)
+    dock.subject.clear.click()
+    iface.mapCanvas().setExtent(spot.buffer(22, 1).boundingBox())
+    iface.mapCanvas().refresh()
+    yield from ask(dock, "Which parcel is under the red marker?")
+    assert dock.session.current.answer["features"] == [MARKED]
+    choose(dock.history.cards[0].model.overlay, "Attribution (Grad × Activation)")
+    yield from until(lambda: not dock.session.busy)
+    yield from photograph("attribution", iface.mapCanvas())
+    choose(dock.history.cards[0].model.overlay, "Association")
+    yield from until(lambda: not dock.session.busy)
+    dock.history.cards[0].model.explain.click()
+    yield from until(lambda: not dock.session.busy)
+    assert dock.history.cards[0].record.answer["explanation"], dock.history.cards[0].record.answer["notes"]
+    yield from photograph("picture")
+    yield from ask(dock, "How big is it?")
+    assert abs(dock.session.current.answer["value"] / parcels.getGeometry(MARKED).area() - 1) < 1e-3
+    annotations.clear()
+
+
+def train(dock):
+    dock.footer.train.click()
+    window = dock.footer.training
+    yield from until(window.train.start.isEnabled)
+    window.train.name.setText("Alewife")
+    window.train.minutes.setValue(1)
+    window.train.start.click()
+    yield from until(lambda: window.train.progress.value() >= 55 or not window.train.running, 1200)
+    yield from photograph("training", window)
+    yield from until(lambda: not window.train.running and not window.checkpoints.busy, 1200)
+    assert window.checkpoints.list.count() == 2, window.train.status.text()
+    window.checkpoints.use.click()
+    yield from until(lambda: "Alewife" in dock.footer.backend.text(), 10)
+    yield from photograph("checkpoints", window)
+    window.close()
+
+
+def tour():
+    dock = yield from set_up()
+    dock.history.sample.click()
+    parcels = QgsProject.instance().mapLayersByName("parcels")[0]
+    yield from until(lambda: iface.mapCanvas().layers())
+    yield from compare(dock, parcels)
+    yield from photograph("dock")
+    yield from plan(dock, parcels)
+    yield from look(dock, parcels)
+    yield from train(dock)
+    yield from compare(dock, parcels)
 
     dock.subject.settings.click()
     dialog = dock.findChild(QDialog)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ..state import has_shapes
+
 __all__ = ["LETTERS", "FeatureRef", "Selection", "by_layer"]
 
 
@@ -50,7 +52,7 @@ class Selection(QObject):
 
     def _watch(self, layers: Iterable[QgsMapLayer]) -> None:
         for layer in layers:
-            if isinstance(layer, QgsVectorLayer) and layer.isSpatial():
+            if has_shapes(layer):
                 layer.selectionChanged.connect(self._on_selection)
                 for signal in (layer.subsetStringChanged, layer.crsChanged, layer.layerModified, layer.afterRollBack):
                     signal.connect(self.changed)

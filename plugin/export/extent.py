@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 
 from qgis.core import (
@@ -18,6 +19,8 @@ WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")
 MARGIN = 100.0
 # Beyond this many metres a box no longer stays a box between projections, so the whole layer goes.
 LARGEST_SIDE = 100_000.0
+SHORTEST_DEGREE, LONGEST_DEGREE = 110_500.0, 111_700.0  # Of latitude, in metres.
+POLAR = 85.0
 
 Box = tuple[QgsRectangle, QgsCoordinateReferenceSystem]
 
@@ -46,24 +49,21 @@ def reach_extent(
 ) -> QgsRectangle | None:
     """A rectangle in `crs` round all that is within `reach` metres of the boxes, or None for the whole layer.
 
-    With `scene` it also holds the model's window.
+    With `scene` it also holds the model's window. Across the antimeridian or near a pole no rectangle will do.
     """
     try:
-        centre = QgsCoordinateTransform(boxes[0][1], WGS84, context).transform(boxes[0][0].center())
-        metric = QgsCoordinateReferenceSystem.fromProj(
-            f"+proj=aeqd +lat_0={round(centre.y(), 1)} +lon_0={round(centre.x(), 1)} +datum=WGS84 +units=m"
-        )
-        context = with_shifts(context, [crs, *(own for _, own in boxes)], metric)
-        first, *others = (QgsCoordinateTransform(own, metric, context).transformBoundingBox(box) for box, own in boxes)
-        xs = [x for box in (first, *others) for x in (box.xMinimum(), box.xMaximum())]
-        ys = [y for box in (first, *others) for y in (box.yMinimum(), box.yMaximum())]
-        side = max(max(xs) - min(xs), max(ys) - min(ys))
+        degrees = [QgsCoordinateTransform(own, WGS84, context).transformBoundingBox(box) for box, own in boxes]
+        xs = [x for box in degrees for x in (box.xMinimum(), box.xMaximum())]
+        ys = [y for box in degrees for y in (box.yMinimum(), box.yMaximum())]
+        side = LONGEST_DEGREE * max((max(xs) - min(xs)) * math.cos(math.radians(min(map(abs, ys)))), max(ys) - min(ys))
         margin = MARGIN + max(1.02 * reach, side if scene else 0.0)
         if not side + 2 * margin < LARGEST_SIDE:
             return None
-        area = QgsRectangle(min(xs) - margin, min(ys) - margin, max(xs) + margin, max(ys) + margin)
-        degrees = QgsCoordinateTransform(metric, WGS84, context).transformBoundingBox(area)
-        extent = QgsCoordinateTransform(metric, crs, context).transformBoundingBox(area)
+        south, north = min(ys) - margin / SHORTEST_DEGREE, max(ys) + margin / SHORTEST_DEGREE
+        widening = margin / SHORTEST_DEGREE / math.cos(math.radians(max(-south, north)))
+        west, east = min(xs) - widening, max(xs) + widening
+        if max(-south, north) > POLAR or max(-west, east) > 180:
+            return None
+        return QgsCoordinateTransform(WGS84, crs, context).transformBoundingBox(QgsRectangle(west, south, east, north))
     except QgsCsException:
         return None
-    return None if degrees.width() > 90 else extent  # So wide only across the antimeridian or round a pole.

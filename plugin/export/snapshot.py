@@ -35,7 +35,7 @@ class Snapshot:
     def __init__(self, layer: QgsVectorLayer, name: str | None = None) -> None:
         self.id: str = layer.id()
         self.name: str = name or layer.name()
-        self.crs = layer.crs()
+        self.crs = layer.crs() if layer.isSpatial() else layer.dataProvider().crs()  # As for geometry collections.
         self.geometry_type = layer.geometryType()
         self.fields = layer.fields()
         self.extent = layer.extent()

@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from binascii import b2a_base64
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback, QgsGeometry, QgsRectangle, QgsWkbTypes
@@ -16,7 +18,9 @@ from .cache import Recent
 from .snapshot import Snapshot, plain
 
 PAGE_FEATURES = 10_000
-PAGE_BYTES = 4_000_000
+PAGE_BYTES = 3_000_000
+# How the WKB of a polygon and a multipolygon begins. That is much quicker than asking QGIS for each one's type.
+PLAIN_POLYGONS = (b"\x01\x03\0\0\0", b"\x01\x06\0\0\0")
 ARC_STEP = math.radians(0.25)
 
 _digests: Recent[list[str]] = Recent(256)
@@ -50,35 +54,32 @@ async def _missing(client: Client, digests: list[str]) -> list[str]:
     return (await client.call("POST", "uploads/missing", {"digests": digests}))["digests"]
 
 
-def _paginate(layer: Snapshot, fields: Sequence[str], features: Iterable[QgsFeature]) -> list[bytes]:
-    pages = []
-    for batch in _batches(features):
-        page = {
-            "ids": [feature.id() for feature, _ in batch],
-            "wkb": [wkb for _, wkb in batch],
-            "columns": {layer.label(name): [plain(feature[name]) for feature, _ in batch] for name in fields},
-        }
+def _paginate(layer: Snapshot, fields: Sequence[str], features: Iterator[QgsFeature]) -> list[bytes]:
+    columns = {layer.label(name): layer.fields.indexOf(name) for name in fields}
+    pages: list[bytes] = []
+    while (page := _next_page(features, columns))["ids"] or not pages:
         pages.append(json.dumps(page, separators=(",", ":")).encode())
     return pages
 
 
-def _batches(features: Iterable[QgsFeature]) -> Iterator[list[tuple[QgsFeature, str | None]]]:
-    batch: list[tuple[QgsFeature, str | None]] = []
-    size = 0
-    for feature in features:
-        wkb = _encode(feature.geometry())
-        batch.append((feature, wkb))
-        size += len(wkb or "")
-        if len(batch) == PAGE_FEATURES or size > PAGE_BYTES:
-            yield batch
-            batch, size = [], 0
-    yield batch
+def _next_page(features: Iterator[QgsFeature], columns: dict[str, int]) -> dict[str, Any]:
+    ids, shapes, rows, size = [], [], [], 0
+    for feature in islice(features, PAGE_FEATURES):
+        wkb = _wkb(feature.geometry())
+        ids.append(feature.id())
+        shapes.append(b2a_base64(wkb, newline=False).decode() or None)
+        if columns:
+            rows.append(feature.attributes())
+        size += len(wkb)
+        if size > PAGE_BYTES:
+            break
+    values = {label: [plain(row[index]) for row in rows] for label, index in columns.items()}
+    return {"ids": ids, "wkb": shapes, "columns": values}
 
 
-def _encode(geometry: QgsGeometry) -> str | None:
-    """WKB in base 64. The backend reads no arcs, and QGIS's default chords are too coarse to measure."""
-    if geometry.isNull():
-        return None
-    if QgsWkbTypes.isCurvedType(geometry.wkbType()):
-        geometry = QgsGeometry(geometry.constGet().segmentize(ARC_STEP))
-    return geometry.asWkb().toBase64().data().decode()
+def _wkb(geometry: QgsGeometry) -> bytes:
+    """The backend reads no arcs, and QGIS's default chords are too coarse to measure."""
+    wkb = geometry.asWkb().data()
+    if not wkb.startswith(PLAIN_POLYGONS) and QgsWkbTypes.isCurvedType(geometry.wkbType()):
+        return QgsGeometry(geometry.constGet().segmentize(ARC_STEP)).asWkb().data()
+    return wkb

@@ -18,6 +18,7 @@ from ..sources import Sources
 
 DEFAULT_MINUTES, MAX_MINUTES = 12, 240
 MAX_NAME_LENGTH = 200
+NAMEABLE_LETTERS = 8  # A to H. With more, the word "I" could be taken for a parcel.
 POLL_MILLISECONDS = 500
 POLL_TRIES = 6
 
@@ -75,7 +76,7 @@ async def corrected_questions(sources: Sources, private: bool, feedback: QgsFeed
     catalogue = await in_background(sources.catalogue, " ".join([*pairs, *pairs.values()]), private, feedback)
     return {
         "corrections": [{"question": asked, "means": means} for asked, means in pairs.items()],
-        "catalogue": catalogue,
+        "catalogue": {**catalogue, "selection": [sources.parcels.name] * NAMEABLE_LETTERS},
     }
 
 

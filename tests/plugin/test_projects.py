@@ -157,3 +157,20 @@ def test_a_layer_removed_mid_question(qtbot, dock, project, saved_street, select
     assert ask(dock, None)["features"] == [2]
     dock.session.ask_again(dock.history.cards[0].record)
     assert "left the project" in dock.question.error.text()
+
+
+def test_a_file_that_qgis_cannot_read_is_named_and_never_stood_in_for(dock, project, add_layer, box, ask, tmp_path):
+    (tmp_path / "lots.geojson").write_text('{"type": "FeatureCollection", "features": [{"type": "Fea')
+    broken = project.addMapLayer(QgsVectorLayer(str(tmp_path / "lots.geojson"), "lots"))
+    assert ask(dock, "How many parcels are there?") is None
+    assert "cannot read the layer 'lots'" in dock.question.error.text()
+
+    dock.session.state.parcels = broken.id()
+    add_layer("zones", [(box(0, 0),)])
+    assert ask(dock, "How many parcels are there?") is None
+
+
+def test_a_collection_is_measured_by_its_polygons(dock, street, add_layer, box, ask, queries):
+    mixed = f"GEOMETRYCOLLECTION({box(0, 50)},{box(30, 50)},POINT(500000 5000100))"
+    add_layer("odd rows", [(mixed,)], "GeometryCollection").selectByIds([1])
+    assert ask(dock, queries.area())["value"] == pytest.approx(800, rel=1e-3)
