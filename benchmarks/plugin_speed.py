@@ -189,6 +189,7 @@ def main(folder):
         for chain in filter(lambda name: hasattr(job, name), ("exact_chain", "buffer_chain")):
             runs = [in_processing(getattr(job(layers, run), chain)) for run in range(RUNS)]
             report(title, f"Processing, {chain.replace('_', ' ')}", runs)
+    report("every parcel", "dock, saved", [in_dock(dock.session, "All", {"subject": {}}) for _ in range(2)])
     dock.shut_down()
     dock.session.connection.local.stop()
 

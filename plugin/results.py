@@ -20,6 +20,7 @@ from qgis.core import (
     QgsGeometry,
     QgsMemoryProviderUtils,
     QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
     QgsWkbTypes,
 )
@@ -43,6 +44,12 @@ class Table:
     rows: list[Row]
     geometries: dict[FeatureRef, QgsGeometry]
     crs: QgsCoordinateReferenceSystem
+
+    def extent(self, rows: Sequence[Row]) -> QgsRectangle | None:
+        boxes = [self.geometries[row.feature].boundingBox() for row in rows if row.feature]
+        for box in boxes[1:]:
+            boxes[0].combineExtentWith(box)
+        return boxes[0] if boxes else None
 
     def as_csv(self, rows: Sequence[Row], delimiter: str = ",") -> str:
         stream = io.StringIO()

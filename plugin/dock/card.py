@@ -63,7 +63,9 @@ class Card(QFrame):
         if answer["reading"]:
             parts.append(text(tr("Read as: {reading}").format(reading=answer["reading"]), quiet=True))
         if len(answer["steps"]) > 1:
-            self.steps = text("\n".join(f"{step['remaining']:,} left: {step['condition']}" for step in answer["steps"]))
+            self.steps = text(
+                "\n".join(tr("{remaining:,} left: {condition}").format(**step) for step in answer["steps"])
+            )
             parts.append(self.steps)
         parts += [text(tr("Note: {note}").format(note=note), quiet=True) for note in answer["notes"]]
         for choice in answer["choices"]:

@@ -73,6 +73,7 @@ class Dock(QgsDockWidget):
             self._canvas.unsetMapTool(self.subject.point_tool)
 
     def _open_settings(self) -> None:
+        self.footer.training.hide()  # What it shows belongs to the backend, which may now change.
         dialog = SettingsDialog(self.session, self)
         dialog.backend.set_up.clicked.connect(self.setup.install)
         dialog.accepted.connect(self.setup.refresh)

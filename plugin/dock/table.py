@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsCoordinateTransform, QgsRectangle
+from qgis.core import QgsCoordinateTransform
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView, QVBoxLayout, QWidget
@@ -62,6 +62,7 @@ class ResultsBox(QWidget):
         self._session = session
         self._canvas = canvas
         self._exporting = Latest(session.report)
+        self._zooming = Latest(session.report)
         self.view = QTableView()
         self.view.setAccessibleName(tr("Results"))
         self.view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
@@ -112,13 +113,13 @@ class ResultsBox(QWidget):
         self._session.subject.selection.replace(dict.fromkeys(line.feature for line in self._rows() if line.feature))
 
     def _zoom(self) -> None:
-        boxes = [self.table.geometries[line.feature].boundingBox() for line in self._rows() if line.feature]
-        if boxes:
-            extent = QgsRectangle(boxes[0])
-            for box in boxes:
-                extent.combineExtentWith(box)
+        self._zooming.start(self._zoom_to(self.table, list(self._rows())))
+
+    async def _zoom_to(self, table: Table, rows: list[Row]) -> None:
+        extent = await in_background(table.extent, rows)
+        if extent is not None:
             crs = self._canvas.mapSettings().destinationCrs()
-            transform = QgsCoordinateTransform(self.table.crs, crs, self._session.project)
+            transform = QgsCoordinateTransform(table.crs, crs, self._session.project)
             self._canvas.zoomToFeatureExtent(transform.transformBoundingBox(extent))
 
     def _fill_columns(self, menu: QMenu) -> None:

@@ -16,7 +16,6 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterPoint,
     QgsProcessingParameterString,
-    QgsProcessingParameterVectorLayer,
     QgsProject,
     QgsVectorLayer,
 )
@@ -52,16 +51,16 @@ class AskQuestion(Algorithm):
         return Question(text)
 
     def initAlgorithm(self, _: Any = None) -> None:
-        kinds = QgsProcessing.SourceType
+        vectors = QgsProcessing.SourceType.TypeVectorAnyGeometry
         for parameter in (
             self.question_parameter(),
-            QgsProcessingParameterVectorLayer("PARCELS", tr("Parcel layer"), [kinds.TypeVectorPolygon]),
+            self.parcels_parameter(),
             QgsProcessingParameterString(
                 "SELECT", tr("Feature ids of A, B, C…, with commas (default: the layer's selection)"), optional=True
             ),
             QgsProcessingParameterPoint("POINT", tr("Query point"), optional=True),
             QgsProcessingParameterMultipleLayers(
-                "LAYERS", tr("Other layers (default: the project's)"), kinds.TypeVectorAnyGeometry, optional=True
+                "LAYERS", tr("Other layers (default: the project's)"), vectors, optional=True
             ),
             QgsProcessingParameterFeatureSink("OUTPUT", tr("Answer")),
         ):
@@ -71,10 +70,8 @@ class AskQuestion(Algorithm):
 
     def prepareAlgorithm(self, parameters: Parameters, context: QgsProcessingContext, _: Any) -> bool:
         project = context.project() or QgsProject.instance()
-        parcels = self.parameterAsVectorLayer(parameters, "PARCELS", context)
+        parcels = self.parcels(parameters, context)
         with stopping_with_reason():
-            if parcels is None:
-                raise UserError(self.invalidSourceError(parameters, "PARCELS"))
             state = ProjectState.load(project)
             question = self.question(self.parameterAsString(parameters, "QUESTION", context), state)
             question.selection = _selection(parcels, self.parameterAsString(parameters, "SELECT", context))

@@ -1,4 +1,4 @@
-"""What GeoVec's algorithms share: the backend, and a way to wait for it."""
+"""What GeoVec's algorithms share: the parcel layer, the backend, and a way to wait for it."""
 
 from __future__ import annotations
 
@@ -6,12 +6,19 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingException
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingParameterVectorLayer,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QEventLoop
 
 from ..backend.connection import Connection
 from ..flow import Flow
-from ..messages import UserError, explain
+from ..messages import UserError, explain, tr
 
 T = TypeVar("T")
 Parameters = dict[str, Any]
@@ -26,6 +33,16 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def createInstance(self) -> Algorithm:
         return type(self)(self.connection)
+
+    def parcels_parameter(self) -> QgsProcessingParameterVectorLayer:
+        polygons = QgsProcessing.SourceType.TypeVectorPolygon
+        return QgsProcessingParameterVectorLayer("PARCELS", tr("Parcel layer"), [polygons])
+
+    def parcels(self, parameters: Parameters, context: QgsProcessingContext) -> QgsVectorLayer:
+        layer = self.parameterAsVectorLayer(parameters, "PARCELS", context)
+        if layer is None:
+            raise QgsProcessingException(self.invalidSourceError(parameters, "PARCELS"))
+        return layer
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsProcessing,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingOutputNumber,
@@ -15,14 +14,13 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
-    QgsProcessingParameterVectorLayer,
     QgsProject,
 )
 
 from ..export.snapshot import Snapshot
 from ..files import write_whole
 from ..flow import cancellable
-from ..messages import UserError, tr
+from ..messages import tr
 from ..sources import Sources
 from ..state import ProjectState
 from ..training import job
@@ -44,10 +42,9 @@ class FineTune(Algorithm):
         )
 
     def initAlgorithm(self, _: Any = None) -> None:
-        polygons = [QgsProcessing.SourceType.TypeVectorPolygon]
         minutes = {"defaultValue": job.DEFAULT_MINUTES, "minValue": 1, "maxValue": job.MAX_MINUTES}
         for parameter in (
-            QgsProcessingParameterVectorLayer("PARCELS", tr("Parcel layer"), polygons),
+            self.parcels_parameter(),
             QgsProcessingParameterNumber("MINUTES", tr("Minutes"), **minutes),
             QgsProcessingParameterString("NAME", tr("Checkpoint's name (default: the layer's)"), optional=True),
             QgsProcessingParameterBoolean("CORRECTIONS", tr("Also learn the project's corrected questions"), False),
@@ -63,13 +60,10 @@ class FineTune(Algorithm):
 
     def prepareAlgorithm(self, parameters: Parameters, context: QgsProcessingContext, _: Any) -> bool:
         project = context.project() or QgsProject.instance()
-        parcels = self.parameterAsVectorLayer(parameters, "PARCELS", context)
+        parcels = self.parcels(parameters, context)
+        teaching = self.parameterAsBoolean(parameters, "CORRECTIONS", context)
         with stopping_with_reason():
-            if parcels is None:
-                raise UserError(self.invalidSourceError(parameters, "PARCELS"))
-            corrected = None
-            if self.parameterAsBoolean(parameters, "CORRECTIONS", context):
-                corrected = Sources.of_project(project, ProjectState.load(project))
+            corrected = Sources.of_project(project, ProjectState.load(project)) if teaching else None
         minutes = self.parameterAsInt(parameters, "MINUTES", context)
         self._plan = job.Plan(
             Snapshot(parcels), minutes, self.parameterAsString(parameters, "NAME", context), corrected

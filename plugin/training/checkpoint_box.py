@@ -122,6 +122,6 @@ class CheckpointBox(QGroupBox):
 
 def _title(checkpoint: Checkpoint | None) -> str:
     if checkpoint is None:
-        return tr("The backend's own weights")
+        return tr("The standard model")
     created = QDateTime.fromString(checkpoint["created"], Qt.DateFormat.ISODate).toLocalTime()
     return f"{checkpoint['name']}, {QLocale().toString(created, QLocale.FormatType.ShortFormat)}"

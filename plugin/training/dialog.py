@@ -22,7 +22,8 @@ class TrainingDialog(QDialog):
             layout.addWidget(box, 0, column)
             layout.setColumnStretch(column, 1)
         layout.addWidget(buttons, 1, 0, 1, 2)
-        self.resize(860, 560)
+        line = self.fontMetrics().height()
+        self.resize(52 * line, 36 * line)
         buttons.rejected.connect(self.reject)
         self.train.trained.connect(self.checkpoints.refresh)
 

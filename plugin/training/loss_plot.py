@@ -21,7 +21,7 @@ class LossPlot(QWidget):
         super().__init__()
         self.losses: list[dict[str, Any]] = []
         self.setAccessibleName(tr("Loss"))
-        self.setMinimumHeight(150)
+        self.setMinimumHeight(100)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def show_losses(self, losses: list[dict[str, Any]]) -> None:

@@ -8,7 +8,16 @@ from typing import Any
 from qgis.core import Qgis, QgsFeedback
 from qgis.gui import QgsMapLayerComboBox
 from qgis.PyQt.QtCore import QUrl, pyqtSignal
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QGroupBox, QLineEdit, QProgressBar, QPushButton, QSpinBox
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QGroupBox,
+    QLineEdit,
+    QProgressBar,
+    QPushButton,
+    QSpinBox,
+    QVBoxLayout,
+)
 
 from ..backend.client import Client
 from ..backend.connection import BackendSettings
@@ -46,18 +55,17 @@ class TrainBox(QGroupBox):
         self.status = text(bold=True)
         self.plot = LossPlot()
 
-        form = QFormLayout(self)
-        about = tr(
-            "GeoVec makes questions from the layer's own shapes, so it needs no labels, but 200 polygons or more. "
-            "Training goes on from the checkpoint in use, and changes no measured answer."
-        )
-        form.addRow(text(about, quiet=True))
+        form = QFormLayout()
         form.addRow(tr("&Layer"), self.layer)
         form.addRow(tr("&Name"), self.name)
         form.addRow(tr("&Time"), self.minutes)
-        for part in (self.corrections, self.disclosure, row(self.start, self.cancel, self.progress), self.status):
-            form.addRow(part)
-        form.addRow(self.plot)
+        about = tr("Training needs 200 polygons or more, and no labels. It starts from the checkpoint in use.")
+        controls = row(self.start, self.cancel, self.progress)
+        layout = QVBoxLayout(self)
+        layout.addWidget(text(about, quiet=True))
+        layout.addLayout(form)
+        for part in (self.corrections, self.disclosure, controls, self.status, self.plot):
+            layout.addWidget(part)
         self.start.clicked.connect(lambda: self._begin(self._train()))
         self.cancel.clicked.connect(self._cancel)
         self.corrections.toggled.connect(self._disclose)
