@@ -71,11 +71,11 @@ def test_killed_during_a_checkpoints_write_or_its_download(launch, trainer, stor
     kill(analyst)
     trainer_pid = trainer.run()["pid"]
     wait_until(lambda: not psutil.pid_exists(trainer_pid), seconds=60)
-    assert list(storage.glob("scratch/*/out/weights.safetensors"))
+    assert list(storage.glob(".geovec-scratch/*/out/weights.safetensors"))
 
     analyst = launch()
     assert "restarted; train again" in analyst.get(f"trainings/{lost}").json()["detail"]
-    assert (analyst.checkpoints(), list(storage.glob("scratch/*"))) == ([], [])
+    assert (analyst.checkpoints(), list(storage.glob(".geovec-scratch/*"))) == ([], [])
     trainer.end()
     analyst.start_training()
     kept = analyst.ended_training()["checkpoint"]
@@ -89,9 +89,11 @@ def test_killed_during_a_checkpoints_write_or_its_download(launch, trainer, stor
     assert len(whole.read("weights.safetensors")) == 30 * MIB
 
 
-def test_a_second_server_leaves_the_firsts_training_alone(analyst, trainer, storage):
+def test_a_second_server_leaves_the_firsts_training_and_the_users_folders_alone(analyst, trainer, storage):
     analyst.half_trained()
+    (storage / "scratch" / "notes").mkdir(parents=True)
     Storage(storage).sweep()
+    assert (storage / "scratch" / "notes").exists()
     trainer.end()
     assert analyst.ended_training()["state"] == "done"
 
@@ -105,7 +107,7 @@ def test_a_full_disk_fails_the_training_and_nothing_else(launch, trainer, storag
         server.rlimit(psutil.RLIMIT_FSIZE, (room, psutil.RLIM_INFINITY))
         analyst.start_training()
         assert cause in analyst.ended_training()["error"]
-        assert (analyst.checkpoints(), list(storage.glob("scratch/*"))) == ([], [])
+        assert (analyst.checkpoints(), list(storage.glob(".geovec-scratch/*"))) == ([], [])
         assert analyst.is_answered()
     server.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     trainer.end()

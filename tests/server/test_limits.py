@@ -87,7 +87,7 @@ def test_nesting_is_counted_past_parts_of_every_kind(flavour, more):
     parts = shapely.from_wkt([f"POINT (0 0{more})", f"LINESTRING {ring}", f"POLYGON ({ring}, {ring})"])
     shape = shapely.geometrycollections(parts)
     for depth in range(1, MAX_NESTING + 1):
-        assert nests_too_deep(shapely.to_wkb(shapely.set_srid(shape, 4326), **flavour)) == (depth == MAX_NESTING)
+        assert nests_too_deep([shapely.to_wkb(shapely.set_srid(shape, 4326), **flavour)]) == (depth == MAX_NESTING)
         shape = shapely.geometrycollections([*parts, shape])
 
 
@@ -120,7 +120,7 @@ def test_a_requests_layers_count_together(analyst):
 def test_long_questions_and_deep_queries_are_refused(analyst):
     assert "1000 characters" in refusal(analyst.start_job(question="a" * 1001))
     reading = {"question": "a" * 1001, "catalogue": {"parcels": "lots", "layers": []}}
-    assert "1000 characters" in refusal(analyst.post("read", json=reading))
+    assert "over 1,000 characters" in refusal(analyst.post("read", json=reading))
     condition = leaf = {"kind": "field_is", "field": "use", "values": ["shop"]}
     for _ in range(20):
         condition = {"kind": "not", "condition": condition}

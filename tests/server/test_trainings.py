@@ -8,10 +8,11 @@ import pytest
 import shapely
 
 from geovec.geometry.reading import read_layer
+from geovec.server.limits import Limits
 from geovec.server.models import Models
 
 CATALOGUE = {"parcels": "lots", "layers": [{"name": "lots", "kind": "polygon"}]}
-CORRECTION = {"question": "Which is the whopper?", "means": "Which is the largest?"}
+CORRECTION = {"question": "Which parcel is the whopper?", "means": "Which parcel is the largest?"}
 
 
 def test_a_training_reports_its_progress_and_ends_as_a_checkpoint(analyst, trainer, storage):
@@ -32,7 +33,7 @@ def test_a_training_reports_its_progress_and_ends_as_a_checkpoint(analyst, train
     assert done["checkpoint"]["name"] == "../Old town"
     assert done["checkpoint"]["report"]["after"]["own"]["accuracy"] == 0.5
     assert analyst.delete(f"trainings/{done['id']}").json() == done
-    assert not list(storage.glob("scratch/*"))
+    assert not list(storage.glob(".geovec-scratch/*"))
 
 
 def test_cancelling_ends_the_process_and_keeps_nothing(analyst, trainer, storage):
@@ -114,14 +115,20 @@ class TestWithTheRealTrainer:
     def models(self, tiny_checkpoints):
         return Models(tiny_checkpoints[0])
 
+    @pytest.fixture
+    def limits(self):
+        return Limits()
+
     def test_a_layer_becomes_a_checkpoint_that_answers(self, analyst):
         ground = shapely.box(500_000, 5e6, 500_600, 5e6 + 600)
         centres = np.random.default_rng(0).uniform(ground.bounds[:2], ground.bounds[2:], (400, 2))
         lots = shapely.intersection(shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(centres))), ground)
-        analyst.start_training(layer=analyst.layer(lots), minutes=1).raise_for_status()
+        teaching = {"corrections": [CORRECTION], "catalogue": CATALOGUE}
+        analyst.start_training(layer=analyst.layer(lots), minutes=1, **teaching).raise_for_status()
         done = analyst.ended_training()
         assert (done["state"], done["error"]) == ("done", None)
         assert done["losses"]
+        assert done["checkpoint"]["has_reader"]
         assert done["checkpoint"]["report"]["after"]["own"]["questions"] > 0
         assert analyst.finished(analyst.start_job(checkpoint=done["checkpoint"]["id"]).json()["id"])["model"]
         assert analyst.import_zip(analyst.get(f"checkpoints/{done['checkpoint']['id']}").content).is_success

@@ -54,7 +54,7 @@ class Checkpoints:
             if (source / file).exists():
                 (source / file).rename(draft / file)
         (draft / LABEL).write_text(Label(name=name, created=datetime.now(UTC)).model_dump_json(), encoding="utf-8")
-        self._shelf.mkdir(parents=True, exist_ok=True)
+        self._shelf.mkdir(0o700, parents=True, exist_ok=True)
         return _describe(draft.rename(self._shelf / draft.name))
 
     def add_zip(self, name: str, content: bytes, own: Path) -> Checkpoint:

@@ -77,7 +77,7 @@ class LayerUpload(Message):
 class ReadRequest(Message):
     """With a `query`, saved or edited, the question is not read: the query is only checked against the catalogue."""
 
-    question: Question = ""
+    question: str = ""
     catalogue: Catalogue
     query: Query | None = None
     previous: Query | None = None

@@ -1,18 +1,24 @@
 """How deeply a WKB geometry's collections nest. GEOS reads them by recursion, and a deep one ends the process."""
 
 import struct
+from collections.abc import Iterable
 from contextlib import suppress
 
 MAX_NESTING = 32
-POINT, LINE, POLYGON, ARC = 1, 2, 3, 8
+POINT, LINE, POLYGON, MULTIPOLYGON, ARC = 1, 2, 3, 6, 8
 HEADER_BYTES = 9
 HAS_Z, HAS_M, HAS_SRID = 1 << 31, 1 << 30, 1 << 29
+# How nearly every parcel starts: as a polygon, or as a multipolygon of one.
+PLAIN = struct.pack("<BI", 1, POLYGON), struct.pack("<BIIBI", 1, MULTIPOLYGON, 1, 1, POLYGON)
 
 
-def nests_too_deep(wkb: bytes) -> bool:
+def nests_too_deep(shapes: Iterable[bytes | None]) -> bool:
+    shallow = MAX_NESTING * HEADER_BYTES
+    return any(_is_too_deep(wkb) for wkb in shapes if wkb and len(wkb) > shallow and not wkb.startswith(PLAIN))
+
+
+def _is_too_deep(wkb: bytes) -> bool:
     """Walks the headers alone. What is cut short passes, as GEOS then stops at the same place."""
-    if len(wkb) <= MAX_NESTING * HEADER_BYTES:
-        return False
     offset, order = 0, "<"
 
     def number() -> int:

@@ -17,18 +17,17 @@ class Storage:
     """Several servers may share one, as two QGIS windows do. Nothing is made on disk until it is needed."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root.absolute()
-        self._scratch = self.root / "scratch"
+        self._root = root.absolute()
+        self._scratch = self._root / ".geovec-scratch"  # It gets emptied, so no folder of the user's has its name.
 
     def checkpoints(self, analyst: str) -> Path:
-        return self.root / "checkpoints" / analyst
+        return self._root / "checkpoints" / analyst
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A folder that goes afterwards. It is on the checkpoints' disk, so what is whole moves there in one step."""
         try:
-            self.root.mkdir(0o700, parents=True, exist_ok=True)
-            self._scratch.mkdir(exist_ok=True)
+            self._scratch.mkdir(parents=True, exist_ok=True)
             with (
                 tempfile.TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder,
                 FileLock(Path(folder, LOCK)),
@@ -36,7 +35,7 @@ class Storage:
                 yield Path(folder)
         except OSError as error:
             raise GeoVecError(
-                f"The backend cannot write in {self.root} ({error.strerror or error}); "
+                f"The backend cannot write in {self._root} ({error.strerror or error}); "
                 "free some space there and try again."
             ) from error
 

@@ -95,7 +95,7 @@ def _parse_page(name: str, content: bytes) -> Page:
         page = Page.model_validate_json(content)
     except ValidationError as error:
         raise GeoVecError(f"An upload of '{name}' is not a page of features; send it again.") from error
-    if any(map(nests_too_deep, filter(None, page.wkb))):
+    if nests_too_deep(page.wkb):
         raise GeoVecError(f"The geometry of '{name}' nests collections {MAX_NESTING} deep; save it as plain polygons.")
     return page
 
