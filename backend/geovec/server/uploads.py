@@ -110,7 +110,7 @@ def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) 
         wkb += page.wkb
         for name, values in page.columns.items():
             columns.setdefault(name, []).extend(values)
-        if any(len(values) != len(wkb) for values in (ids, *columns.values())):
+        if len(ids) != len(wkb) or any(len(values) != len(wkb) for values in columns.values()):
             raise GeoVecError(f"A page of '{upload.name}' lacks some of its features' ids or values; send it again.")
         if len(wkb) > max_features:
             raise HTTPException(413, f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
