@@ -12,6 +12,7 @@ from qgis.core import QgsFeedback
 from qgis.PyQt.QtCore import QObject, Qt, QTimer, pyqtSignal
 
 T = TypeVar("T")
+MANY_OBJECTS = 50_000
 
 
 class _Threads(QObject):
@@ -40,6 +41,9 @@ class _Threads(QObject):
         for future in [future for future in self._working if future.done()]:
             self._working.remove(future)
         if not self._working:
+            if gc.get_count()[0] > MANY_OBJECTS:  # A county's rows: age them at once, so that they are not walked now.
+                gc.freeze()
+                gc.unfreeze()
             gc.enable()
 
 

@@ -45,6 +45,14 @@ class Table:
     geometries: dict[FeatureRef, QgsGeometry]
     crs: QgsCoordinateReferenceSystem
 
+    def sorted_rows(self, column: int, descending: bool) -> list[Row]:
+        """Numbers, then text, then blanks. Sorting them apart is quicker, and a sort holds up every thread."""
+        numbers = [row for row in self.rows if isinstance(row.values[column], (int, float))]
+        texts = [row for row in self.rows if isinstance(row.values[column], str)]
+        numbers.sort(key=lambda row: row.values[column], reverse=descending)
+        texts.sort(key=lambda row: row.values[column].casefold(), reverse=descending)
+        return numbers + texts + [row for row in self.rows if not isinstance(row.values[column], (int, float, str))]
+
     def extent(self, rows: Sequence[Row]) -> QgsRectangle | None:
         boxes = [self.geometries[row.feature].boundingBox() for row in rows if row.feature]
         for box in boxes[1:]:

@@ -35,18 +35,20 @@ class Selection(QObject):
         super().__init__(parent)
         self._project = project
         self.features: list[FeatureRef] = []
+        self._replacing = False
         project.layersAdded.connect(self._watch)
         project.layersRemoved.connect(self._forget)
         self._watch(project.mapLayers().values())
 
     def replace(self, features: Iterable[FeatureRef]) -> None:
         """Select exactly these in QGIS, lettered in this order."""
-        wanted = [feature for feature in features if self._project.mapLayer(feature.layer)]
+        layers = self._project.mapLayers()
+        wanted = [feature for feature in features if feature.layer in layers]
         groups = by_layer(wanted)
-        self.blockSignals(True)
+        self._replacing = True
         for layer in {*groups, *by_layer(self.features)}:
-            self._project.mapLayer(layer).selectByIds(groups.get(layer, []))
-        self.blockSignals(False)
+            layers[layer].selectByIds(groups.get(layer, []))
+        self._replacing = False
         self.features = wanted
         self.changed.emit()
 
@@ -59,7 +61,8 @@ class Selection(QObject):
                 self._follow(layer)
 
     def _on_selection(self) -> None:
-        self._follow(self.sender())
+        if not self._replacing:
+            self._follow(self.sender())
 
     def _follow(self, layer: QgsVectorLayer) -> None:
         layer_id, selected = layer.id(), set(layer.selectedFeatureIds())

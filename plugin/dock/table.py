@@ -19,9 +19,10 @@ from .widgets import add_action, button, menu_button, row
 
 
 class TableModel(QAbstractTableModel):
-    def __init__(self, table: Table, parent: QWidget) -> None:
+    def __init__(self, table: Table, sorting: Latest, parent: QWidget) -> None:
         super().__init__(parent)
         self.table = table
+        self._sorting = sorting
 
     def rowCount(self, parent: QModelIndex | None = None) -> int:
         return len(self.table.rows)
@@ -44,14 +45,14 @@ class TableModel(QAbstractTableModel):
         return None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        def key(line: Row) -> tuple[int, Any]:
-            value = line.values[column]
-            return (2, 0) if value is None else (1, value.casefold()) if isinstance(value, str) else (0, value)
-
         if column >= 0:
-            self.beginResetModel()
-            self.table.rows.sort(key=key, reverse=order == Qt.SortOrder.DescendingOrder)
-            self.endResetModel()
+            self._sorting.start(self._sort(column, order == Qt.SortOrder.DescendingOrder))
+
+    async def _sort(self, column: int, descending: bool) -> None:
+        rows = await in_background(self.table.sorted_rows, column, descending)
+        self.beginResetModel()
+        self.table.rows = rows
+        self.endResetModel()
 
 
 class ResultsBox(QWidget):
@@ -62,6 +63,7 @@ class ResultsBox(QWidget):
         self._session = session
         self._canvas = canvas
         self._exporting = Latest(session.report)
+        self._sorting = Latest(session.report)
         self._zooming = Latest(session.report)
         self.view = QTableView()
         self.view.setAccessibleName(tr("Results"))
@@ -93,9 +95,10 @@ class ResultsBox(QWidget):
         table = self._session.current and self._session.current.table
         self.setVisible(bool(table and table.rows))
         if table and table.rows:
+            self._sorting.cancel()
             old = self.view.model()
             self.view.horizontalHeader().setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-            self.view.setModel(TableModel(table, self))
+            self.view.setModel(TableModel(table, self._sorting, self))
             self.view.resizeColumnsToContents()
             self.view.selectionModel().currentRowChanged.connect(self._flash)
             if old is not None:

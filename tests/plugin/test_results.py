@@ -17,7 +17,7 @@ def notice_list(dock, street, select, ask, queries):
 
 def test_rows_sort_select_and_zoom(notice_list, street, canvas, until):
     notice_list.view.sortByColumn(1, Qt.SortOrder.DescendingOrder)
-    assert notice_list.table.rows[0].values == ["P-4", pytest.approx(40, abs=0.05)]
+    until(lambda: notice_list.table.rows[0].values == ["P-4", pytest.approx(40, abs=0.05)])
     notice_list.view.selectRow(0)
     notice_list.zoom.click()
     until(lambda: canvas.extent().width() < 100)
