@@ -10,7 +10,7 @@ CONTROL_TOKENS = [
     *("<|im_start|>", "<|im_end|>", "<|vision_start|>", "<|vision_end|>", "<|image_pad|>"),
     *("<fake_token_around_image>", "<global-img>", "<image>", "<end_of_utterance>"),
 ]
-ANSWERS = "north northeast east southeast south southwest west northwest inside outside contains yes no"
+ANSWERS = "north northeast east southeast south southwest west northwest inside outside contains yes no none several"
 TEXT = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 6, "num_attention_heads": 2}
 
 

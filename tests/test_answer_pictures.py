@@ -26,6 +26,8 @@ DESCRIBED = q.Query(output=q.Picture(asks="description", question="describe this
 class Eye:
     """Stands in for a model that never errs, by finding the red pixels. It shows where a picture has been put."""
 
+    reads_pictures = True
+
     def __init__(self, **reply):
         self.reply = reply
 

@@ -21,7 +21,7 @@ def build_model(tiny_settings):
 @pytest.fixture(scope="session")
 def inputs_for(four_lots):
     def inputs(model, scene=four_lots, point=None):
-        vision = model.backbone.see(render_scene(scene.window, scene.parcels))
-        return scene_input(scene, vision, model.config.encoder, point)
+        image = render_scene(scene.window, scene.parcels)
+        return scene_input(scene, image, model.backbone.see(image), model.config.encoder, point)
 
     return inputs

@@ -1,10 +1,11 @@
 import pytest
+import torch
 
 from geovec.errors import GeoVecError
 from geovec.geometry.render import Style, render_scene
 from geovec.model.answerer import Answerer, interpret
-from geovec.model.inputs import Question
-from geovec.model.vlm import Utterance
+from geovec.model.calibration import Calibration
+from geovec.model.generation import Utterance
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,7 @@ from geovec.model.vlm import Utterance
     [("B", None, 1), ("Yes.", True, None), ("no", False, None), ("Northeast", "northeast", None), ("E", "e", None)],
 )
 def test_generated_text_is_read_as_a_value_or_a_selected_parcel(text, value, parcel):
-    generated = interpret(Utterance(text, 0.5), selected=4)
+    generated = interpret(Utterance(text, 0.9, 0.5), selected=4)
     assert (generated.value, generated.parcel) == (value, parcel)
 
 
@@ -27,12 +28,21 @@ def test_a_follow_up_reuses_the_scene_but_a_new_picture_does_not(build_model, fo
     assert len(passes) == 2
 
 
-def test_questions_generated_together_say_what_they_say_alone(build_model, inputs_for):
-    model = build_model()
-    scene, questions = model.perceive(inputs_for(model)), [Question("Biggest?"), Question("In A?", (0.1, 0.1))]
-    together, alone = model.generate(scene, questions), [model.generate(scene, [each])[0] for each in questions]
-    assert [said.text for said in together] == [said.text for said in alone]
-    assert [said.probability for said in together] == pytest.approx([s.probability for s in alone], rel=1e-3, abs=0)
+def test_calibration_brings_confidence_to_the_share_that_is_right():
+    calibration, probabilities = Calibration(), torch.tensor([0.9999] * 400 + [0.99] * 400)
+    calibration.fit(probabilities, torch.arange(800) % 400 >= torch.tensor([40] * 400 + [200] * 400))
+    assert calibration(torch.tensor([0.9999, 0.99])).tolist() == pytest.approx([0.9, 0.5], abs=0.02)
+
+
+@pytest.mark.parametrize("recipe", [{}, {"family": "qwen", "encoder_skip": False, "picture_reader": False}])
+def test_overlays_and_free_text_leave_the_answer_as_it_was(build_model, four_lots, recipe):
+    answerer = Answerer(build_model(**recipe).requires_grad_(False))
+    asked = four_lots, render_scene(four_lots.window, four_lots.parcels), "The blue one", None
+    before, overlays = answerer.answer(*asked), answerer.overlays(*asked, parcel=1)
+    assert (overlays.association.shape, overlays.attribution.shape) == ((4, 4), (32, 32))
+    assert (overlays.attribution.min(), overlays.attribution.max()) == (0, 1)
+    assert answerer.explain(*asked, answer="B") != answerer.describe(*asked[:3])
+    assert answerer.answer(*asked) == before
 
 
 def test_typed_control_tokens_stay_text_and_a_long_question_is_refused(build_model):

@@ -35,7 +35,7 @@ def test_a_checkpoint_gives_the_logits_it_was_saved_with(saved, inputs_for, monk
 
 
 def test_a_checkpoint_is_never_overwritten(saved):
-    with pytest.raises(GeoVecError, match="exists already"):
+    with pytest.raises(GeoVecError, match="holds a checkpoint already"):
         save_checkpoint(*saved)
 
 
@@ -67,7 +67,7 @@ def test_a_backbone_comes_from_the_folder_that_the_user_names(tiny_backbones, tm
     monkeypatch.setenv("GEOVEC_BACKBONE", str(tiny_backbones["smol"]))
     assert fetch_backbone() == tiny_backbones["smol"]
     monkeypatch.setenv("GEOVEC_BACKBONE", str(tmp_path))
-    with pytest.raises(GeoVecError, match="no complete backbone"):
+    with pytest.raises(GeoVecError, match="no complete model"):
         fetch_backbone()
 
 

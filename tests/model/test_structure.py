@@ -9,6 +9,7 @@ from transformers import Idefics3ImageProcessorPil, Qwen2VLImageProcessorPil
 
 from geovec.geometry.render import render_scene
 from geovec.model.attention import question_mask, scene_mask
+from geovec.model.generation import generate
 from geovec.model.inputs import Question
 from geovec.model.passes import run_scene
 
@@ -90,11 +91,7 @@ def test_the_passes_add_up_to_the_backbones_own_forward(build_model, inputs_for,
     model = build_model(family, interaction_layers=[], fusion_gate=0.0)
     backbone, prompter, inputs = model.backbone, model.backbone.prompter, inputs_for(model)
     question = Question("Which is closer to C, A or B?", answer=(40, 41))
-    geometry = model.projector.geometry(
-        model.encoder(inputs.tokens).flatten(0, 1),
-        inputs.tokens.element_owner,
-        backbone.embed(torch.tensor(prompter.letter_ids[:4])),
-    )
+    geometry, _ = model.geometry_input(inputs, model.encoder(inputs.tokens), model.projector)
 
     image = render_scene(four_lots.window, four_lots.parcels)
     scene = [*prompter.before_image, *[backbone.model.config.image_token_id] * 16, *prompter.after_image]
@@ -123,8 +120,7 @@ def test_the_training_answer_changes_no_spatial_state(build_model, inputs_for, r
 
     def states(answer):
         scene = model.perceive(inputs_for(model))
-        text, readings = model.read(scene, [replace(question, answer=answer) for question in QUESTIONS])
-        spatial = model.reasoner(scene.state, scene.objects, text, readings)
+        text, spatial = model.reason(scene, [replace(question, answer=answer) for question in QUESTIONS])
         return [scene.objects, spatial.selection.role_logits, *spatial.roles, *spatial.relations], model.speak(
             text, spatial
         )
@@ -133,6 +129,37 @@ def test_the_training_answer_changes_no_spatial_state(build_model, inputs_for, r
     assert_close(first, second, atol=0, rtol=0)
     assert torch.equal(first_logits[::3], second_logits[::3])
     assert not torch.allclose(first_logits[1::3], second_logits[1::3])
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_generating_from_the_cache_says_what_reading_everything_again_says(build_model, inputs_for, recipe):
+    model = build_model(**recipe)
+    scene, questions = model.perceive(inputs_for(model)), [replace(question, answer=()) for question in QUESTIONS]
+    for question, said in zip(questions, generate(model, *model.reason(scene, questions), limit=4), strict=True):
+        probability = 1
+        for _ in range(4):
+            best = model(scene, [question])[-1].softmax(-1).max(-1)
+            question, probability = (
+                replace(question, answer=(*question.answer, int(best.indices))),
+                probability * best.values,
+            )
+        assert said.text == model.backbone.prompter.decode(list(question.answer))
+        assert said.probability == pytest.approx(probability.item(), rel=1e-3, abs=0)
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_gradient_checkpointing_changes_no_gradient(build_model, inputs_for, recipe):
+    def gradients(checkpointing):
+        model = build_model(**recipe)
+        model.backbone.gradient_checkpointing, kept = checkpointing, []
+        with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t.numel()) or t, lambda t: t):
+            model(model.perceive(inputs_for(model)), QUESTIONS).square().sum().backward()
+        return {name: p.grad for name, p in model.named_parameters() if p.grad is not None}, sum(kept)
+
+    (plain, plain_kept), (recomputed, recomputed_kept) = gradients(False), gradients(True)
+    assert_close(recomputed, plain)
+    assert any("lora_B" in name and gradient.any() for name, gradient in plain.items())
+    assert recomputed_kept < plain_kept
 
 
 def test_displacement_reverses_with_the_roles(build_model, inputs_for):

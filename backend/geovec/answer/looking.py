@@ -101,6 +101,9 @@ def _looked(
     asking = Asking(answerer(), sight.scene, image, picture.question)
     if picture.asks == "description":
         return Answer(status="answered", text=asking.description())
+    if not asking.answerer.reads_pictures:
+        text = "This checkpoint is not trained to pick a parcel from the picture; switch to the shipped one."
+        return Answer(status="unsupported", text=text)
     generated = asking.answer()
     if generated.parcel is None or generated.confidence < MIN_CONFIDENCE:
         return _unsure(generated, workspace, sight)

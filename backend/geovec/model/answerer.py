@@ -5,29 +5,41 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import shapely
 import torch
 from PIL import Image
 from transformers.utils import logging
 
 from geovec.geometry.scene import Scene
+from geovec.model.attribution import attribute
 from geovec.model.checkpoint import SHIPPED, load_checkpoint
+from geovec.model.generation import Utterance, generate
 from geovec.model.hardware import reuse_freed_memory
 from geovec.model.inputs import Point, Question, scene_input, window_point, with_crosshair
 from geovec.model.prompt import LETTERS
-from geovec.model.vlm import GeoVecVLM, Perceived, Utterance
+from geovec.model.vlm import GeoVecVLM, Perceived
 
 CACHED_SCENES = 4
+MAX_FREE_TOKENS = 60
 
 
 @dataclass(frozen=True)
 class Generated:
-    """`parcel` is an index into the selection, where the answer is a letter. `confidence` is the text's probability."""
+    """`parcel` is an index into the selection, where the answer is a letter."""
 
     text: str
     value: bool | str | None
     parcel: int | None
     confidence: float
+
+
+@dataclass(frozen=True)
+class Overlays:
+    """Square grids over the scene's window, from 0 to 1, row by row from the north-west."""
+
+    association: np.ndarray
+    attribution: np.ndarray
 
 
 class Answerer:
@@ -42,6 +54,7 @@ class Answerer:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
         model = load_checkpoint(checkpoint or SHIPPED)
+        model.backbone.merge_lora()
         reuse_freed_memory()
         return cls(model)
 
@@ -49,27 +62,62 @@ class Answerer:
     def device(self) -> str:
         return self.model.device.type
 
+    @property
+    def reads_pictures(self) -> bool:
+        return self.model.config.picture_reader
+
     @torch.no_grad()
     def answer(self, scene: Scene, image: Image.Image, question: str, point: Point | None) -> Generated:
         """`point` is in the scene's metres."""
-        asked = Question(question, window_point(scene, point))
-        perceived = self._perceive(scene, image, asked.point if self.model.config.point_in_scene else None)
-        return interpret(self.model.generate(perceived, [asked])[0], scene.selected)
+        reasoned = self.model.reason(self._perceive(scene, image, point), [_asked(scene, question, point)])
+        return interpret(generate(self.model, *reasoned)[0], scene.selected)
 
-    def _perceive(self, scene: Scene, image: Image.Image, point: Point | None) -> Perceived:
+    @torch.no_grad()
+    def overlays(self, scene: Scene, image: Image.Image, question: str, point: Point | None, parcel: int) -> Overlays:
+        """The patches that the model ties to `parcel`, and the places that argue for it as the answer."""
+        perceived = self._perceive(scene, image, point)
+        association = (
+            self.model.associate(perceived)[parcel].sigmoid().view(round(len(perceived.state.visual) ** 0.5), -1)
+        )
+        attribution = attribute(self.model, perceived, _asked(scene, question, point), parcel)
+        return Overlays(association.cpu().numpy(), attribution.cpu().numpy())
+
+    def explain(self, scene: Scene, image: Image.Image, question: str, point: Point | None, answer: str) -> str:
+        """A separate question after the answer, as in the paper's B.3. It changes no answer, and nothing checks it."""
+        return self._converse(scene, image, f"{question} The answer is {answer}. Explain why, from the map.", point)
+
+    def describe(self, scene: Scene, image: Image.Image, question: str) -> str:
+        return self._converse(scene, image, question, None)
+
+    @torch.no_grad()
+    def _converse(self, scene: Scene, image: Image.Image, words: str, point: Point | None) -> str:
+        """Fusion is trained to give one word, so free text is the backbone's alone. It is cut at its last full stop."""
+        text = self.model.read(self._perceive(scene, image, point), [Question(words)])
+        said = generate(self.model, text, None, MAX_FREE_TOKENS)[0].text
+        return said[: said.rfind(".") + 1] or said
+
+    def _perceive(self, scene: Scene, image: Image.Image, clicked: Point | None) -> Perceived:
+        model = self.model
+        point = window_point(scene, clicked) if model.config.point_in_scene else None
         content = hashlib.sha256(b"".join([image.convert("RGB").tobytes(), *shapely.to_wkb(scene.parcels)])).digest()
         key = content, scene.frame, scene.window, scene.selected, point
         if key not in self._scenes:
-            vision = self.model.backbone.see(with_crosshair(image, point))
-            self._scenes[key] = self.model.perceive(scene_input(scene, vision, self.model.config.encoder, point))
+            image = with_crosshair(image, point)
+            self._scenes[key] = model.perceive(
+                scene_input(scene, image, model.backbone.see(image), model.config.encoder, point)
+            )
             if len(self._scenes) > CACHED_SCENES:
                 self._scenes.popitem(last=False)
         self._scenes.move_to_end(key)
         return self._scenes[key]
 
 
+def _asked(scene: Scene, question: str, point: Point | None) -> Question:
+    return Question(question, window_point(scene, point))
+
+
 def interpret(utterance: Utterance, selected: int) -> Generated:
     word = utterance.text.rstrip(".").lower()
     parcel = {letter.lower(): index for index, letter in enumerate(LETTERS[:selected])}.get(word)
     value = None if parcel is not None or not word else {"yes": True, "no": False}.get(word, word)
-    return Generated(utterance.text, value, parcel, utterance.probability)
+    return Generated(utterance.text, value, parcel, utterance.confidence)

@@ -1,7 +1,10 @@
 """Thin adapters that give each family of pretrained VLM one layer-by-layer interface."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,9 +14,11 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from PIL import Image
 from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
 from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
 
 from geovec.errors import GeoVecError
+from geovec.geometry.scene import IMAGE_SIZE
 from geovec.model.config import ModelConfig
 from geovec.model.download import fetch_backbone
 from geovec.model.prompt import ChatFormat, Prompter
@@ -32,6 +37,11 @@ class Vision:
     @property
     def grid(self) -> int:
         return round(len(self.tokens) ** 0.5)
+
+
+def pixels_of(image: Image.Image, size: int = IMAGE_SIZE) -> Tensor:
+    """[3, size, size], from -1 to 1."""
+    return torch.tensor(np.array(image.convert("RGB").resize((size, size)))).permute(2, 0, 1) / 127.5 - 1
 
 
 class AttentionCache:
@@ -56,6 +66,7 @@ class Backbone(nn.Module, ABC):
     def __init__(self, folder: Path, config: ModelConfig, dtype: torch.dtype) -> None:
         super().__init__()
         self.folder, self.dtype = folder, dtype
+        self.gradient_checkpointing = False
         self.prompter = Prompter(AutoTokenizer.from_pretrained(folder), self.chat)
         self.model = AutoModelForImageTextToText.from_pretrained(
             folder, dtype=dtype, attn_implementation="sdpa", use_safetensors=True
@@ -93,6 +104,18 @@ class Backbone(nn.Module, ABC):
                 if isinstance(module, LoraLayer):
                     module.merge()
 
+    @contextmanager
+    def without_lora(self) -> Iterator[None]:
+        """Of a model whose LoRA is not merged."""
+        adapted = [module for module in self.language.modules() if isinstance(module, LoraLayer)]
+        for module in adapted:
+            module.set_scale("default", 0)
+        try:
+            yield
+        finally:
+            for module in adapted:
+                module.set_scale("default", 1)
+
     def spellings(self) -> Tensor:
         """The vocabulary head's row for each parcel's letter, as an answer spells it."""
         return self.model.lm_head.weight[self.prompter.letter_ids].detach().float()
@@ -105,6 +128,8 @@ class Backbone(nn.Module, ABC):
     ) -> Tensor:
         """`states` is [tokens, width], and `allowed` is [tokens, cached + tokens]."""
         layer = self.language.layers[index]
+        if self.gradient_checkpointing:
+            layer = partial(checkpoint, layer, use_reentrant=False)
         inputs = states[None].to(self.dtype)
         return layer(inputs, attention_mask=allowed[None, None], position_embeddings=rotary, cache=cache)[0].float()
 
@@ -123,8 +148,7 @@ class SmolVLM(Backbone):
 
     @torch.no_grad()
     def see(self, image: Image.Image) -> Vision:
-        size = self.model.config.vision_config.image_size
-        pixels = torch.tensor(np.array(image.convert("RGB").resize((size, size)))).permute(2, 0, 1) / 127.5 - 1
+        pixels = pixels_of(image, self.model.config.vision_config.image_size)
         patches = self.model.model.vision_model(pixels[None].to(self.model.device, self.dtype)).last_hidden_state
         tokens = self.model.model.connector(patches)[0].float()
         return Vision(tokens, torch.arange(len(tokens), device=tokens.device).expand(3, -1))

@@ -39,9 +39,13 @@ class ModelConfig(Settings):
     lora_rank: int = 8
     lora_alpha: int = 16
     lora_dropout: float = 0.05
+    # The ablations of Table 3 turn one of these off.
+    spatial_states: bool = True
+    binding: bool = True
     # Departures from here on.
     fusion_gate: float = 0.3
     fused_text: Literal["answer", "all"] = "answer"
     point_in_scene: bool = False
     encoder_skip: bool = True
     letter_pointer: bool = True
+    picture_reader: bool = True

@@ -6,11 +6,13 @@ import numpy as np
 import shapely
 import torch
 from PIL import Image, ImageDraw
+from shapely.affinity import affine_transform
 from torch import Tensor
 
 from geovec.geometry.scene import IMAGE_SIZE, Scene
-from geovec.model.backbones import Vision
+from geovec.model.backbones import Vision, pixels_of
 from geovec.model.config import EncoderConfig
+from geovec.model.picture_reader import CELLS
 from geovec.model.tokenizer import GeometryTokens, tokenize
 
 Point = tuple[float, float]
@@ -18,11 +20,17 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class SceneInput:
+    source: Scene
     vision: Vision
+    pixels: Tensor
     tokens: GeometryTokens
-    lettered: int
     footprints: Tensor  # [parcels, visual tokens], rho of 3.3
+    fine_footprints: Tensor  # [lettered, the picture reader's cells]
     point: Point | None = None  # in window units; only where the recipe puts Q in the scene
+
+    @property
+    def lettered(self) -> int:
+        return self.source.selected
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,9 @@ class Question:
     answer: tuple[int, ...] = ()
 
 
-def scene_input(scene: Scene, vision: Vision, config: EncoderConfig, point: Point | None = None) -> SceneInput:
+def scene_input(
+    scene: Scene, image: Image.Image, vision: Vision, config: EncoderConfig, point: Point | None = None
+) -> SceneInput:
     device = vision.tokens.device
     tokens = tokenize(scene, config).to(device)
     west, _, _, north = scene.window.bounds
@@ -42,7 +52,23 @@ def scene_input(scene: Scene, vision: Vision, config: EncoderConfig, point: Poin
     row, column = np.divmod(np.arange(len(vision.tokens)), vision.grid)
     cells = shapely.box(west + column * step, north - (row + 1) * step, west + (column + 1) * step, north - row * step)
     footprints = shapely.intersects(np.array(scene.parcels[: tokens.parcels], dtype=object)[:, None], cells)
-    return SceneInput(vision, tokens, scene.selected, torch.tensor(footprints, device=device), point)
+    coarse, fine = torch.tensor(footprints, device=device), fine_footprints(scene).to(device)
+    return SceneInput(scene, vision, pixels_of(image).to(device), tokens, coarse, fine, point)
+
+
+def fine_footprints(scene: Scene) -> Tensor:
+    """The picture reader's cells whose centres lie in each lettered parcel. One too small for that gets one cell."""
+    footprints = np.zeros((scene.selected, CELLS, CELLS), dtype=bool)
+    transform = [term * CELLS / IMAGE_SIZE for term in scene.window.world_to_image]
+    for cells, parcel in zip(footprints, scene.parcels, strict=False):
+        drawn = affine_transform(parcel, transform)
+        left, top, right, bottom = np.clip(drawn.bounds, 0, CELLS - 1).astype(int)
+        rows, columns = np.ogrid[top : bottom + 1, left : right + 1]
+        cells[rows, columns] = shapely.contains_xy(drawn, columns + 0.5, rows + 0.5)
+        column, row = drawn.point_on_surface().coords[0]
+        if not cells.any() and 0 <= min(column, row) <= max(column, row) < CELLS:
+            cells[int(row), int(column)] = True
+    return torch.from_numpy(footprints).flatten(1)
 
 
 def window_point(scene: Scene, point: Point | None) -> Point | None:

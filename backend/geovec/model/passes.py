@@ -5,7 +5,7 @@ first so that it can be cached. Each question restarts its positions after the s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -42,8 +42,10 @@ class TextState:
     question: Tensor  # [tokens]
     predicting: Tensor  # [tokens], true where the next token is part of the answer
     rotary: tuple[Tensor, Tensor]
-    key_values: KeyValues  # of the scene and of the tokens that do not wait
+    key_values: KeyValues  # of all that each layer has had: the scene, the tokens that do not wait, those that do
     allowed: Tensor  # [tokens, cached + tokens]
+    asker: Tensor  # the question of every token after the scene, waiting or not
+    next_position: Tensor  # [questions]
 
 
 def run_scene(
@@ -103,6 +105,9 @@ def run_questions(
     lengths = torch.tensor([len(ids) for ids in asked], device=device)
     predicting = word >= lengths[question] + len(prompter.after_question) - 1
     waits = predicting if config.fused_text == "answer" else word >= 0
+    # The mask, not the order, says who sees whom. So the waiting tokens go last, where every layer can append them.
+    order, split = waits.argsort(stable=True), int((~waits).sum())
+    states, question, place, word, predicting = (each[order] for each in (states, question, place, word, predicting))
 
     allowed = question_mask(scene.length, question)
     positions = (scene.next_position + place).expand(3, -1)
@@ -112,18 +117,16 @@ def run_questions(
         taps[layer] = states
         states = backbone.layer(layer, states, allowed, rotary, cache)
 
-    cached_columns = torch.cat([waits.new_ones(scene.length), ~waits])
-    waiting, states, rotary = states[waits], states[~waits], backbone.rotary(positions[:, ~waits])
-    cache = AttentionCache(scene.key_values)
+    waiting, states, rotary = states[split:], states[:split], backbone.rotary(positions[:, :split])
     for layer in range(first_fusion, backbone.depth):
         taps[layer] = states
-        if len(states):
-            states = backbone.layer(layer, states, allowed[~waits][:, cached_columns], rotary, cache)
+        if split:
+            states = backbone.layer(layer, states, allowed[:split, : scene.length + split], rotary, cache)
 
     def point_state(step: int, layer: int) -> Tensor:
         if config.point_in_scene:
             return scene.point_states[step].sum(0) * has_point[:, None]
-        return torch.zeros_like(points).index_put((own_point,), taps[layer][word[~waits] < 0])
+        return torch.zeros_like(points).index_put((own_point,), taps[layer][word[:split] < 0])
 
     def padded(values: Tensor, padding: float = 0) -> Tensor:
         return pad_sequence(list(values.split(lengths.tolist())), batch_first=True, padding_value=padding)
@@ -140,9 +143,34 @@ def run_questions(
         has_point=has_point,
         point_states=[point_state(step, layer) for step, layer in enumerate(config.reasoning_layers)],
         waiting=waiting,
-        question=question[waits],
-        predicting=predicting[waits],
-        rotary=backbone.rotary(positions[:, waits]),
-        key_values=cache.seen or scene.key_values,
-        allowed=torch.cat([allowed[waits][:, cached_columns], allowed[waits][:, ~cached_columns]], 1),
+        question=question[split:],
+        predicting=predicting[split:],
+        rotary=backbone.rotary(positions[:, split:]),
+        key_values=scene.key_values | cache.seen,
+        allowed=allowed[split:],
+        asker=question,
+        next_position=scene.next_position + question.bincount(),
+    )
+
+
+def run_next_tokens(
+    backbone: Backbone, config: ModelConfig, text: TextState, fused: AttentionCache, question: Tensor, tokens: Tensor
+) -> TextState:
+    """One more token for each `question`. `fused` is the cache that the waiting tokens of `text` went through."""
+    asker, past = torch.cat([text.asker, question]), text.key_values | fused.seen
+    allowed = question_mask(text.allowed.shape[1] - len(text.asker), asker)[-len(question) :]
+    rotary = backbone.rotary(text.next_position[question].expand(3, -1))
+    cache, states = AttentionCache(past), backbone.embed(tokens)
+    for layer in range(config.reasoning_layers[0]):
+        states = backbone.layer(layer, states, allowed, rotary, cache)
+    return replace(
+        text,
+        waiting=states,
+        question=question,
+        predicting=torch.ones_like(question, dtype=torch.bool),
+        rotary=rotary,
+        key_values=past | cache.seen,
+        allowed=allowed,
+        asker=asker,
+        next_position=text.next_position + 1,
     )

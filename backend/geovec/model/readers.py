@@ -18,6 +18,7 @@ READING_WIDTH = 32
 FINEST_LENGTH = 1 / 5000
 LOG_SCALE = 4.0
 NEAREST_SHARPNESS = 40.0
+PAIR_TARGETS = (8, 2, 3)  # sector, heading, nesting
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ class RelationReaders(nn.Module):
         self.pair_features = nn.Sequential(
             mlp(3 * width + 1, 3 * width, 2 * width), nn.GELU(), nn.Linear(2 * width, width)
         )
+        # Only training reads these two. They are kept so that tuning leaves each hidden feature its meaning.
+        self.pair_head = nn.Linear(width - 1, sum(PAIR_TARGETS))
+        self.cover_head = nn.Linear(width - 1, 1)
         for layer in (self.path_state, self.parcel_state):
             nn.init.zeros_(layer.weight)
 

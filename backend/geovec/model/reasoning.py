@@ -12,7 +12,7 @@ from geovec.model.readers import Readings
 from geovec.model.relation_states import PAIRS, RelationStates, against_point
 from geovec.model.role_states import RoleStates
 from geovec.model.selection import ROLES, RoleSelector, Selection
-from geovec.model.skip import EncoderSkip
+from geovec.model.skip import EncoderSkip, PictureSkip
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,30 @@ class Reasoner(nn.Module):
         self.selector = RoleSelector(backbone_width, config)
         self.roles = RoleStates(backbone_width, config.width)
         self.relations = RelationStates(backbone_width, config.width, config.heads)
-        self.skip = EncoderSkip(config.width)
+        self.skip, self.picture_skip = EncoderSkip(config.width), PictureSkip(config.width)
 
-    def forward(self, scene: SceneState, objects: Tensor, text: TextState, readings: Readings | None) -> SpatialStates:
-        """`objects` is O of the lettered parcels. With no `readings`, as in the paper, Z has only the backbone."""
+    def forward(
+        self, scene: SceneState, objects: Tensor, text: TextState, readings: Readings | None, looks: Tensor | None
+    ) -> SpatialStates:
+        """`objects` is O of the lettered parcels. The paper has neither `readings` nor `looks`."""
         lettered = len(objects)
         letters = self.letters[:lettered]
         selection = self.selector(text.words, objects)
         roles, relations = self.roles.initial(selection, letters), self.relations.initial(selection, letters)
         if readings:
             relations = relations + self.skip(readings, selection, text.has_point)
+        if looks is not None:
+            relations = relations + self.picture_skip(looks, selection)
 
         owner = scene.owner[scene.owner < lettered]
+        # Every second element is a path, unless each parcel is pooled into one token.
+        paths = slice(1, None, 2) if len(owner) > lettered else slice(None)
         role_steps, relation_steps = [], []
         for elements, point in zip(scene.reasoning_geometry, text.point_states, strict=True):
             geometry = elements[: len(owner)]
             read = self.roles.read(selection, objects, geometry, owner, point)
             roles = self.roles(roles, read)
-            boundaries = self.relations.compare_boundaries(geometry[1::2], owner[1::2], lettered)
+            boundaries = self.relations.compare_boundaries(geometry[paths], owner[paths], lettered)
             closest = torch.einsum("qi,ijf->qjf", selection.roles[:, 0], boundaries)
             relations = self.relations(relations, roles, read, closest)
             role_steps.append(roles)

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from geovec.model.config import ModelConfig
 from geovec.model.layers import TransformerBlock, normed_linear
+from geovec.model.picture_reader import LOOKS
 
 ROLES = 2
 WORD_DROPOUT = 0.1
@@ -27,6 +28,7 @@ class Selection:
     summary: Tensor  # [questions, width], t̄
     role_logits: Tensor  # [questions, ROLES, lettered]
     candidate_logits: Tensor  # [questions, lettered], whether the question offers the parcel as a choice
+    look_logits: Tensor  # [questions, LOOKS + 1], what the question looks for in the picture; the last is nothing
 
     @property
     def roles(self) -> Tensor:
@@ -47,6 +49,7 @@ class RoleSelector(nn.Module):
         self.role = nn.Parameter(torch.randn(ROLES + 1, width))
         self.query, self.key = nn.Linear(width, width), nn.Linear(width, width)
         self.pointer = nn.Linear(width, ROLES + 1)
+        self.look = nn.Linear(width, LOOKS + 1)
 
     def forward(self, words: Words, objects: Tensor) -> Selection:
         """`objects` is O of the lettered parcels."""
@@ -65,4 +68,6 @@ class RoleSelector(nn.Module):
             # A token that spells a letter votes on that parcel, so what is learned of A holds for P.
             spells = words.letter[..., None] == torch.arange(len(objects), device=device)
             logits = logits + 4 * self.pointer(states).transpose(1, 2) @ spells.to(states.dtype)
-        return Selection(summary, logits[:, :ROLES], logits[:, ROLES])
+        if not self.config.binding:
+            logits = torch.ones_like(logits)
+        return Selection(summary, logits[:, :ROLES], logits[:, ROLES], 4 * self.look(summary))

@@ -1,9 +1,10 @@
-"""The encoder's skip, which the paper lacks: the relation readers' features enter Z beside the backbone's states."""
+"""The skips, which the paper lacks: the readers' features enter Z beside the backbone's states."""
 
 import torch
 from torch import Tensor, nn
 
 from geovec.model.readers import READING_WIDTH, Readings
+from geovec.model.relation_states import PAIRS
 from geovec.model.selection import Selection
 
 LEAD_GAINS = (2.0, 20.0)
@@ -30,6 +31,21 @@ class EncoderSkip(nn.Module):
         parts = self.pair(pairs), self.against_anchor(torch.cat(anchor, -1)), self.against_point(torch.cat(point, -1))
         # The words scale the evidence, since one lead argues for a parcel under "largest" and against it under "least".
         return 2 * torch.cat(parts, 1) * (1 + self.emphasis(selection.summary))[:, None]
+
+
+class PictureSkip(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.pair, self.parcel = nn.Linear(3, width, bias=False), nn.Linear(3, width, bias=False)
+
+    def forward(self, looks: Tensor, selection: Selection) -> Tensor:
+        """As `EncoderSkip`. `looks` is the picture reader's, [questions, lettered, LOOKS]."""
+        sought = selection.look_logits.softmax(-1)[:, :-1]
+        match = torch.einsum("qik,qk->qi", looks, sought)
+        best, second = nn.functional.pad(match, (0, 1)).topk(2).values.unbind(1)
+        overall = torch.stack([sought.sum(1) - best, best - second, second], -1)  # in no parcel, in one, in several
+        parcels = self.parcel(match[..., None] * overall[:, None])
+        return 4 * torch.cat([self.pair(overall)[:, None].expand(-1, PAIRS, -1), parcels, torch.zeros_like(parcels)], 1)
 
 
 def contrast(readings: Tensor, offered: Tensor) -> Tensor:

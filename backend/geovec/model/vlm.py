@@ -1,25 +1,35 @@
 """GeoVec-VLM (paper Eq. 1): perceive a scene once, then read, reason and speak for each question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
+from geovec.model.association import Association, patch_quarters
 from geovec.model.backbones import AttentionCache, Backbone
+from geovec.model.calibration import Calibration
 from geovec.model.config import ModelConfig
 from geovec.model.decoders import StructuredDecoders
 from geovec.model.fusion import Fusion
 from geovec.model.inputs import Point, Question, SceneInput
 from geovec.model.object_states import ObjectStates
 from geovec.model.passes import SceneState, TextState, run_questions, run_scene
-from geovec.model.projector import Projector
+from geovec.model.picture_reader import PictureReader
+from geovec.model.projector import ElementTokens, GeometryInput, Projector
 from geovec.model.readers import Readings, RelationReaders
 from geovec.model.reasoning import Reasoner, SpatialStates
 from geovec.model.scene_encoder import GeometryEncoder
 from geovec.model.tokenizer import GeometryTokens
 
-MAX_ANSWER_TOKENS = 5
+
+@dataclass(frozen=True)
+class Sight:
+    """What the picture reader made of the picture, and of each lettered parcel in it."""
+
+    activations: Tensor
+    footprints: Tensor
+    looks: Tensor
 
 
 @dataclass(frozen=True)
@@ -29,91 +39,100 @@ class Perceived:
     state: SceneState
     footprints: Tensor
     objects: Tensor  # O of the lettered parcels
-    tokens: GeometryTokens  # of the lettered parcels, as are the three below
+    tokens: GeometryTokens  # of the lettered parcels, as are the rest
     encoded: Tensor
     own: Tensor
     pair: Tensor
-
-
-@dataclass(frozen=True)
-class Utterance:
-    text: str
-    probability: float
+    sight: Sight | None
 
 
 class GeoVecVLM(nn.Module):
-    def __init__(self, config: ModelConfig, backbone: Backbone) -> None:
+    def __init__(self, config: ModelConfig, backbone: Backbone, geometry_input: GeometryInput | None = None) -> None:
+        """A baseline gives its own `geometry_input`."""
         super().__init__()
         self.config, self.backbone = config, backbone
         self.encoder = GeometryEncoder(config.encoder)
         self.readers = RelationReaders(config.encoder.width)
-        embedding_size = float(backbone.embed(torch.tensor(backbone.prompter.letter_ids)).std())
-        self.projector = Projector(config.encoder.width, backbone.width, embedding_size)
+        self.picture_reader = PictureReader()
+        self.projector = Projector(config.encoder.width, backbone)
+        self.geometry_input = geometry_input or ElementTokens()
         self.objects = ObjectStates(backbone.width, config.width, config.heads)
+        self.association = Association(backbone.width)
         self.reasoner = Reasoner(backbone.width, config)
         self.fusion = Fusion(config, backbone.spellings())
         self.decoders = StructuredDecoders(config.width, config.heads)
+        self.calibration = Calibration()
 
     @property
     def device(self) -> torch.device:
         return self.fusion.gates.device
 
     def perceive(self, scene: SceneInput) -> Perceived:
-        tokens, owner = scene.tokens, scene.tokens.element_owner
-        encoded = self.encoder(tokens)
-        letter_ids = torch.tensor(self.backbone.prompter.letter_ids[: scene.lettered], device=self.device)
-        geometry = self.projector.geometry(encoded.flatten(0, 1), owner, self.backbone.embed(letter_ids))
+        encoded = self.encoder(scene.tokens)
+        geometry, owner = self.geometry_input(scene, encoded, self.projector)
         point = self.projector.point(self._points([scene.point] if scene.point else []))
         state = run_scene(self.backbone, self.config, scene.vision, geometry, owner, point)
 
-        lettered = tokens.take(0, scene.lettered)
+        lettered = scene.tokens.take(0, scene.lettered)
         encoded = encoded[: len(lettered.owner)]
         own = self.readers.read_parcels(lettered, encoded)
         objects = self.form_objects(state, scene.footprints, scene.lettered)
         pair = self.readers.read_pairs(lettered, encoded, own)
-        return Perceived(state, scene.footprints, objects, lettered, encoded, own, pair)
+        sight = self.look(scene.pixels, scene.fine_footprints) if self.config.picture_reader else None
+        return Perceived(state, scene.footprints, objects, lettered, encoded, own, pair, sight)
+
+    def look(self, pixels: Tensor, footprints: Tensor) -> Sight:
+        activations = self.picture_reader(pixels)
+        return Sight(activations, footprints, self.picture_reader.read_parcels(activations, footprints))
 
     def form_objects(self, state: SceneState, footprints: Tensor, lettered: int) -> Tensor:
         letters = self.reasoner.letters[:lettered]
         return self.objects(state.geometry, state.owner, state.visual, footprints, letters)[:lettered]
 
-    def read(self, scene: Perceived, questions: Sequence[Question]) -> tuple[TextState, Readings | None]:
-        points = self._points([question.point for question in questions])
-        text = run_questions(self.backbone, self.config, scene.state, questions, self.projector.point(points))
-        if not self.config.encoder_skip:
-            return text, None
-        own, pair = (part.expand(len(points), *part.shape) for part in (scene.own, scene.pair))
-        return text, Readings(own, pair, self.readers.read_points(points, scene.tokens, scene.encoded))
+    def read_patches(self, scene: Perceived) -> Tensor:
+        """What `Association.through_skip` takes."""
+        places = patch_quarters(round(len(scene.state.visual) ** 0.5), self.device)
+        return self.readers.read_points(places.flatten(0, 1), scene.tokens, scene.encoded).unflatten(0, (-1, 4))
 
-    def speak(self, text: TextState, spatial: SpatialStates) -> Tensor:
-        """Logits over the whole vocabulary: for each question in turn, a row for each answer token and one more."""
-        states, cache, layers = text.waiting, AttentionCache(text.key_values), self.config.reasoning_layers
+    def associate(self, scene: Perceived) -> Tensor:
+        """The association map of each lettered parcel: logits, [lettered, visual tokens]."""
+        if self.config.encoder_skip:
+            return self.association.through_skip(self.read_patches(scene))
+        return self.association(scene.state, len(scene.objects))
+
+    def read(self, scene: Perceived, questions: Sequence[Question]) -> TextState:
+        points = self.projector.point(self._points([question.point for question in questions]))
+        return run_questions(self.backbone, self.config, scene.state, questions, points)
+
+    def reason(self, scene: Perceived, questions: Sequence[Question]) -> tuple[TextState, SpatialStates | None]:
+        text, readings = self.read(scene, questions), None
+        if not self.config.spatial_states:
+            return text, None
+        if self.config.encoder_skip:
+            points = self._points([question.point for question in questions])
+            own, pair = (part.expand(len(points), *part.shape) for part in (scene.own, scene.pair))
+            readings = Readings(own, pair, self.readers.read_points(points, scene.tokens, scene.encoded))
+        looks = scene.sight.looks.expand(len(questions), -1, -1) if scene.sight else None
+        return text, self.reasoner(scene.state, scene.objects, text, readings, looks)
+
+    def fuse(self, text: TextState, spatial: SpatialStates | None, cache: AttentionCache) -> list[Tensor]:
+        """The states that predict the answer: before the first fusion layer, and after each layer from there."""
+        states, layers = [text.waiting], self.config.reasoning_layers
         for layer in range(layers[0], self.backbone.depth):
-            if layer in layers:
+            fused = states[-1]
+            if spatial and layer in layers:
                 step = layers.index(layer)
                 memory, usable = spatial.memory(step)[text.question], spatial.usable[text.question]
-                states = self.fusion(step, states, memory, usable, spatial.about)
-            states = self.backbone.layer(layer, states, text.allowed, text.rotary, cache)
-        return self.backbone.logits(states[text.predicting])
+                fused = self.fusion(step, fused, memory, usable, spatial.about)
+            states.append(self.backbone.layer(layer, fused, text.allowed, text.rotary, cache))
+        return [each[text.predicting] for each in states]
+
+    def speak(self, text: TextState, spatial: SpatialStates | None) -> Tensor:
+        """Logits over the whole vocabulary: for each question in turn, a row for each answer token and one more."""
+        return self.backbone.logits(self.fuse(text, spatial, AttentionCache(text.key_values))[-1])
 
     def forward(self, scene: Perceived, questions: Sequence[Question]) -> Tensor:
-        text, readings = self.read(scene, questions)
-        return self.speak(text, self.reasoner(scene.state, scene.objects, text, readings))
-
-    @torch.no_grad()
-    def generate(self, scene: Perceived, questions: Sequence[Question]) -> list[Utterance]:
-        """Greedy decoding. Answers are a word long, so reading a question again costs less code than caching it."""
-        prompter, asked = self.backbone.prompter, list(questions)
-        probabilities = [1.0] * len(asked)
-        for step in range(MAX_ANSWER_TOKENS):
-            going = [index for index, question in enumerate(asked) if prompter.end not in question.answer]
-            if not going:
-                break
-            best = self(scene, [asked[index] for index in going])[step :: step + 1].softmax(-1).max(-1)
-            for index, token, probability in zip(going, best.indices.tolist(), best.values.tolist(), strict=True):
-                asked[index] = replace(asked[index], answer=(*asked[index].answer, token))
-                probabilities[index] *= probability
-        return [Utterance(prompter.decode(list(q.answer)), p) for q, p in zip(asked, probabilities, strict=True)]
+        return self.speak(*self.reason(scene, questions))
 
     def _points(self, points: Sequence[Point | None]) -> Tensor:
         return torch.tensor([point or (0.0, 0.0) for point in points], device=self.device).view(-1, 2)
