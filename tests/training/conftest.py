@@ -4,8 +4,13 @@ import numpy as np
 import pyogrio.raw
 import pytest
 import shapely
+import torch
 
-from geovec_train.data.dataset import build_dataset
+from geovec.model.backbones import load_backbone
+from geovec.model.vlm import GeoVecVLM
+from geovec_train.data.dataset import Dataset, build_dataset
+from geovec_train.data.pictures import PicturedScenes, paint_varied
+from geovec_train.pretraining.pretrain import pretrain
 from geovec_train.recipe import Recipe, load_recipe
 
 
@@ -46,7 +51,8 @@ def tiny_recipe(tiny_settings):
         settings["model"] |= tiny | {"encoder": settings["model"]["encoder"] | tiny["encoder"]}
         settings["data"] |= {"validation": ["birch"], "test": ["cedar"]}
         settings["data"] |= {"scenes_per_training_region": 24, "scenes_per_held_out_region": 4}
-        settings["fit"] |= {"pictured_scenes": 4, "validation_scenes": 1, "rehearsed_questions_per_scene": 12}
+        settings["fit"] |= {"pictured_scenes": 4, "validation_scenes": 1, "questions_per_script": 12}
+        settings["fit"] |= {"scripts_per_scene": 1, "donor_scenes": 24, "donor_pictures": 4}
         for schedule in [*settings["pretrain"].values(), *settings["fit"].values()]:
             if isinstance(schedule, dict):
                 schedule |= {"steps": min(schedule["steps"], 3), "batch": 2}
@@ -60,3 +66,21 @@ def dataset_folder(tmp_path_factory, towns, tiny_recipe):
     folder = tmp_path_factory.mktemp("dataset")
     build_dataset(towns, folder, tiny_recipe().data, seed=0)
     return folder
+
+
+@pytest.fixture(scope="session")
+def pretrained(tmp_path_factory, dataset_folder, tiny_recipe):
+    folder = tmp_path_factory.mktemp("pretrained")
+    pretrain(Dataset(dataset_folder, "train"), tiny_recipe(), folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def pictured(dataset_folder):
+    def scenes(recipe, split="train", count=4):
+        torch.manual_seed(0)
+        model = GeoVecVLM(recipe.model, load_backbone(recipe.model, torch.float32))
+        dataset = Dataset(dataset_folder, split)
+        return PicturedScenes(dataset, dataset.sample(count), model, paint_varied)
+
+    return scenes

@@ -14,15 +14,21 @@ def test_regions_keep_to_their_split(dataset_folder):
         assert [dataset[index].region for index in range(len(dataset))] == [region] * scenes
 
 
+def test_the_share_of_ambiguous_directions_is_that_of_the_margins(dataset_folder):
+    shares = Dataset(dataset_folder, "train").manifest.ambiguous_shares("train")
+    assert shares["direction"] == pytest.approx(6 / 45, abs=0.13)
+    assert shares["direction"] > shares["parcel_topology"] == 0
+
+
 def test_an_interrupted_build_ends_as_a_whole_one(tmp_path, towns, dataset_folder, tiny_recipe):
     (tmp_path / "cedar.jsonl").mkdir()
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(GeoVecError, match="cannot write"):
         build_dataset(towns, tmp_path, tiny_recipe().data, seed=0)
     (tmp_path / "cedar.jsonl").rmdir()
     finished = (tmp_path / "ash.jsonl").stat().st_mtime_ns
     build_dataset(towns, tmp_path, tiny_recipe().data, seed=0)
     assert (tmp_path / "ash.jsonl").stat().st_mtime_ns == finished
-    assert all((tmp_path / path.name).read_bytes() == path.read_bytes() for path in dataset_folder.iterdir())
+    assert all((tmp_path / path.name).read_bytes() == path.read_bytes() for path in dataset_folder.glob("*.json*"))
     with pytest.raises(GeoVecError, match="another recipe"):
         build_dataset(towns, tmp_path, tiny_recipe().data, seed=1)
 

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 import torch
 from torch import nn
@@ -34,6 +36,24 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
         torch.testing.assert_close(resumed, whole, atol=0, rtol=0)
         assert draws == draws_left
     assert list((tmp_path / "killed" / "logs" / "toy").glob("events.out.tfevents.*"))
+
+
+def test_a_stage_ends_when_its_minutes_are_spent(tmp_path, monkeypatch):
+    seconds, model = [0], nn.Linear(1, 1)
+    monkeypatch.setattr(time, "monotonic", lambda: seconds[0])
+
+    def losses(_):
+        seconds[0] += 10
+        return {"error": model(torch.ones(1)).sum()}
+
+    def prepare():
+        seconds[0] += 60
+
+    stage = Stage(
+        "toy", Schedule(steps=99, batch=1, rate=0.1, minutes=2), model, losses, [*model.parameters()], (), prepare
+    )
+    assert [Trainer(tmp_path, 0).run(stage) for _ in range(2)] == [6, 6]
+    assert seconds == [120]
 
 
 def test_a_folder_is_not_resumed_under_other_settings(tmp_path):

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -8,18 +9,15 @@ from typer.testing import CliRunner
 from geovec.errors import GeoVecError
 from geovec.geometry.render import render_scene
 from geovec.model.answerer import Answerer
-from geovec.model.backbones import load_backbone
-from geovec.model.vlm import GeoVecVLM
 from geovec_train.cli import app
 from geovec_train.data.dataset import Dataset
-from geovec_train.data.pictures import PicturedScenes
 from geovec_train.fitting.fit import fit
 from geovec_train.fitting.rehearsal import Rehearsal
 from geovec_train.fitting.stages import paper_stage
 from geovec_train.loop import Trainer
 from geovec_train.pretraining.pretrain import pretrain
 
-SPATIAL = {"objects", "reasoner", "decoders"}
+SPATIAL = {"objects", "association", "reasoner", "decoders"}
 
 
 def part_of(name):
@@ -31,19 +29,16 @@ def part_of(name):
     [
         ("stage_1", SPATIAL | {"projector", "lora"}),
         ("rehearsal", SPATIAL | {"fusion"}),
-        ("rewording", SPATIAL | {"fusion"}),
         ("stage_2", SPATIAL | {"projector", "lora", "fusion"}),
     ],
 )
-def test_each_stage_changes_its_own_parts_and_nothing_else(tmp_path, dataset_folder, tiny_recipe, name, expected):
+def test_each_stage_changes_its_own_parts_and_nothing_else(tmp_path, pictured, tiny_recipe, name, expected):
     recipe = tiny_recipe()
-    model = GeoVecVLM(recipe.model, load_backbone(recipe.model, torch.float32))
-    scenes = PicturedScenes(Dataset(dataset_folder, "train"), 4, model, True, tmp_path / "vision")
-    rehearsal = Rehearsal(model, scenes, recipe.fit)
+    scenes = pictured(recipe)
+    model = scenes.model
     stages = [
         *(paper_stage(n, model, scenes, recipe.fit) for n in (1, 2)),
-        rehearsal.stage(),
-        rehearsal.rewording_stage(),
+        Rehearsal(model, scenes, recipe.fit).stage(),
     ]
     before = {key: tensor.clone() for key, tensor in model.state_dict().items()}
     Trainer(tmp_path, 0).run(next(stage for stage in stages if stage.name == name))
@@ -76,27 +71,30 @@ def test_pretraining_stages_freeze_what_the_paper_freezes(tmp_path, dataset_fold
 def test_a_recipe_runs_from_scenes_to_an_answer(tmp_path, dataset_folder, tiny_recipe, four_lots, name, family):
     recipe = tiny_recipe(name, family)
     pretrain(Dataset(dataset_folder, "train"), recipe, tmp_path / "encoder")
-    fit(dataset_folder, tmp_path / "encoder", recipe, tmp_path / "run")
     checkpoint = tmp_path / "run" / "checkpoint"
+    fit(dataset_folder, tmp_path / "encoder", recipe, tmp_path / "run", checkpoint)
     assert json.loads((checkpoint / "checkpoint.json").read_text())["training_regions"] == ["ash"]
 
     image = render_scene(four_lots.window, four_lots.parcels)
     generated = Answerer.load(checkpoint).answer(four_lots, image, "Does A hold my click?", (5.0, 5.0))
     assert 0 < generated.confidence < 1
 
-    done = CliRunner().invoke(app, f"evaluate {dataset_folder} --checkpoint {checkpoint} --scenes 2 --controlled 1")
-    report = json.loads(done.stdout)
+    options = f"--checkpoint {checkpoint} --out {tmp_path / 'report'} --scenes 3 --questions 9 --controlled 1"
+    CliRunner().invoke(app, f"evaluate {dataset_folder} {options}", catch_exceptions=False)
+    report = json.loads((tmp_path / "report" / "report.json").read_text())
     assert list(report["region"]) == ["cedar"]
-    assert set(report["controls"]) == {"controlled_full", "geometry_shuffled", "fusion_off", "skip_off"}
+    assert {"geometry shuffled", "interaction off", "-SceneRef", "-RPGeom", "-HierID"} < set(report["controls"])
+    plots = re.findall(r"\((\w+\.png)\)", (tmp_path / "report" / "report.md").read_text())
+    assert sorted(plots) == sorted(path.name for path in (tmp_path / "report").glob("*.png")) != []
 
-    with pytest.raises(GeoVecError, match="finished already"):
-        fit(dataset_folder, tmp_path / "encoder", recipe, tmp_path / "run")
+    with pytest.raises(GeoVecError, match="holds a checkpoint already"):
+        fit(dataset_folder, tmp_path / "encoder", recipe, tmp_path / "run", checkpoint)
 
 
-def test_the_paper_recipe_keeps_area_and_distance_out_of_the_language_loss(tmp_path, dataset_folder, tiny_recipe):
+def test_the_paper_recipe_keeps_area_and_distance_out_of_the_language_loss(pictured, tiny_recipe):
     recipe = tiny_recipe("paper", "qwen")
-    model = GeoVecVLM(recipe.model, load_backbone(recipe.model, torch.float32))
-    scenes = PicturedScenes(Dataset(dataset_folder, "train"), 4, model, False, tmp_path)
+    scenes = pictured(recipe)
+    model = scenes.model
 
     def silent_draws(settings):
         losses = paper_stage(2, model, scenes, settings).losses
@@ -108,4 +106,4 @@ def test_the_paper_recipe_keeps_area_and_distance_out_of_the_language_loss(tmp_p
 
 def test_fit_names_a_missing_encoder(tmp_path, dataset_folder, tiny_recipe):
     with pytest.raises(GeoVecError, match="geovec-train pretrain"):
-        fit(dataset_folder, tmp_path, tiny_recipe(), tmp_path / "run")
+        fit(dataset_folder, tmp_path, tiny_recipe(), tmp_path / "run", tmp_path / "checkpoint")

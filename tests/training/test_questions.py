@@ -6,10 +6,11 @@ import shapely
 
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.scene import build_scene
-from geovec_train.data.dataset import Example
+from geovec.model.picture_reader import LOOKS
+from geovec_train.data.example import Example
 from geovec_train.data.hard_cases import is_hard
 from geovec_train.data.labels import label_scene
-from geovec_train.data.tasks import CHOOSING, FAMILY_OF, ROLE_COUNTS, Case, draw_case
+from geovec_train.data.tasks import CHOOSING, FAMILY_OF, LOOKS_OF, ROLE_COUNTS, Case, draw_case
 from geovec_train.data.wording import word_case
 
 # A long strip; a square by its far end; a larger square whose centre is nearer the strip's; a thin L with a large box.
@@ -23,7 +24,8 @@ def example_of(parcels, point=(0, 0)):
 
 
 def all_cases(example, kind, candidates=0):
-    return {draw_case(example, kind, candidates, np.random.default_rng(seed)) for seed in range(60)} - {None}
+    drawn = (draw_case(example, kind, candidates, np.random.default_rng(seed)) for seed in range(60))
+    return {case for case in drawn if case and not case.ambiguous}
 
 
 @pytest.mark.parametrize(
@@ -66,12 +68,12 @@ def test_ambiguous_cases_are_left_out(other, point, kind, candidates):
 @pytest.mark.parametrize("kind", FAMILY_OF)
 @pytest.mark.parametrize("selected", [16, 15])
 def test_wordings_name_their_parcels_and_keep_to_one_split(kind, selected):
-    roles = (2, 5)[: ROLE_COUNTS[FAMILY_OF[kind]]]
+    roles = (2, 5)[: ROLE_COUNTS.get(FAMILY_OF[kind], 0)]
     offered = tuple(index for index in range(15) if index not in roles) if FAMILY_OF[kind] in CHOOSING else ()
-    case, rng = Case(kind, roles, offered, 0, "yes"), np.random.default_rng(0)
+    case, rng = Case(kind, roles, offered, 0, "yes", look=LOOKS_OF.get(kind, [LOOKS])[0]), np.random.default_rng(0)
     seen = {}
-    for forms, split in (("train", "train"), ("reordered", "train"), ("validation", "validation"), ("test", "test")):
-        for text in (word_case(case, selected, forms, rng).upper() for _ in range(60)):
+    for split in ("train", "validation", "test"):
+        for text in (word_case(case, selected, split, rng).upper() for _ in range(60)):
             named = roles if selected == 15 else roles + offered
             assert {chr(65 + parcel) for parcel in named} <= set(re.findall(r"\b[A-P]\b", text))
             assert not set("<>{}|") & set(text)

@@ -1,9 +1,8 @@
 """The `geovec-train` command. Each step imports its own libraries, so that `--help` is quick."""
 
-import json
 import sys
+import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 
 import typer
@@ -18,6 +17,8 @@ app.add_typer(reader, name="reader")
 
 RecipeName = Annotated[str, typer.Option("--recipe", help="A bundled recipe's name, or a TOML file.")]
 DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="The output of `geovec-train dataset`.")]
+Pretrained = Annotated[Path, typer.Argument(help="The output of `geovec-train pretrain`.")]
+Start = Annotated[Path | None, typer.Option(help="The shipped one, if left out.")]
 Out = Annotated[Path, typer.Option(help="The folder to write. Run the same command again to resume.")]
 
 
@@ -36,7 +37,7 @@ def dataset(
 
 @app.command()
 def pretrain(data: DatasetFolder, out: Out, recipe: RecipeName = "default") -> None:
-    """Pretrain the geometry encoder and the relation readers."""
+    """Pretrain the geometry encoder, the relation readers and the picture reader."""
     from geovec_train.data.dataset import Dataset
     from geovec_train.pretraining.pretrain import pretrain
 
@@ -46,34 +47,85 @@ def pretrain(data: DatasetFolder, out: Out, recipe: RecipeName = "default") -> N
 @app.command()
 def fit(
     data: DatasetFolder,
-    pretrained: Annotated[Path, typer.Argument(help="The output of `geovec-train pretrain`.")],
+    pretrained: Pretrained,
     out: Out,
     recipe: RecipeName = "default",
 ) -> None:
     """Train the vision-language model, and write OUT/checkpoint."""
     from geovec_train.fitting.fit import fit
 
-    fit(data, pretrained, load_recipe(recipe), out)
+    fit(data, pretrained, load_recipe(recipe), out, out / "checkpoint")
 
 
 @app.command()
 def evaluate(
     data: DatasetFolder,
-    checkpoint: Annotated[Path | None, typer.Option(help="The shipped one, if left out.")] = None,
+    out: Annotated[Path, typer.Option(help="The folder for report.json, report.md and the plots.")],
+    checkpoint: Start = None,
     split: Literal["validation", "test"] = "test",
-    scenes: Annotated[int, typer.Option(min=1, help="At most this many scenes are asked about.")] = 150,
-    controlled: Annotated[int, typer.Option(min=0, help="This many are asked again under each control.")] = 30,
+    scenes: Annotated[int, typer.Option(min=1, help="More are used only where these lack hard cases.")] = 110,
+    questions: Annotated[int, typer.Option(min=3, help="For each family. A third are hard.")] = 300,
+    controlled: Annotated[int, typer.Option(min=1, help="This many scenes are asked again under each control.")] = 20,
 ) -> None:
-    """Score generated answers on held-out regions and wordings, and print the report as JSON."""
+    """Score generated answers on held-out regions and wordings, with the paper's analyses."""
     from geovec.model.checkpoint import SHIPPED, load_checkpoint
     from geovec_train.data.dataset import Dataset
-    from geovec_train.data.pictures import PicturedScenes
-    from geovec_train.evaluation import answer_scenes, report
+    from geovec_train.evaluation.evaluate import evaluate
+    from geovec_train.evaluation.report import write_report
 
-    held_out, model = Dataset(data, split), load_checkpoint(checkpoint or SHIPPED)
-    with TemporaryDirectory() as cache:
-        pictured = PicturedScenes(held_out, scenes, model, vary_styles=True, cache=Path(cache))
-        print(json.dumps(report(answer_scenes(model, pictured, split, controlled)), indent=1))
+    held_out = Dataset(data, split)
+    out.mkdir(parents=True, exist_ok=True)
+    write_report(evaluate(load_checkpoint(checkpoint or SHIPPED), held_out, scenes, questions, controlled), out)
+
+
+@app.command()
+def compare(
+    data: DatasetFolder,
+    pretrained: Pretrained,
+    out: Out,
+    minutes: Annotated[float, typer.Option(min=0.01, help="Of training, for each variant.")] = 20,
+    only: Annotated[list[str] | None, typer.Option(help="Run this variant alone. May be repeated.")] = None,
+    training_scenes: Annotated[int, typer.Option(min=1)] = 40,
+    test_scenes: Annotated[int, typer.Option(min=1)] = 24,
+    questions: Annotated[int, typer.Option(min=3, help="For each family.")] = 60,
+    recipe: RecipeName = "default",
+) -> None:
+    """Train the paper's baselines and ablations beside the full model, and print their scores."""
+    from geovec_train.baselines.compare import Budget, compare
+
+    budget = Budget(
+        minutes=minutes, training_scenes=training_scenes, test_scenes=test_scenes, questions_per_family=questions
+    )
+    print(compare(data, pretrained, load_recipe(recipe), budget, out, only or []))
+
+
+@app.command()
+def finetune(
+    data: Annotated[Path, typer.Argument(help="A vector file with 200 parcels or more. No labels are needed.")],
+    out: Annotated[Path, typer.Option(help="A new folder, which becomes the checkpoint. An unfinished one resumes.")],
+    layer: Annotated[str | None, typer.Option(help="The parcel layer, where the file has several.")] = None,
+    crs: Annotated[str | None, typer.Option(help="The CRS of a file that has none.")] = None,
+    minutes: Annotated[float | None, typer.Option(min=1, help="By default 12, or all that --recipe takes.")] = None,
+    checkpoint: Start = None,
+    examples: Annotated[Path | None, typer.Option(help="Corrected questions to teach the question reader.")] = None,
+    recipe: Annotated[str | None, typer.Option(help="Train from the start, by this recipe.")] = None,
+    backbone: Annotated[
+        str | None, typer.Option(help="Train this backbone from the start, by default as `paper`.")
+    ] = None,
+) -> None:
+    """Tune the model on your own parcels, and report its accuracy before and after."""
+    started = time.monotonic()
+    from geovec_train.finetuning.ground import Ground
+
+    ground = Ground(data, layer, crs)
+    from geovec.model.checkpoint import SHIPPED
+    from geovec_train.finetuning.finetune import Request, finetune
+
+    anew = load_recipe(recipe or "paper") if recipe or backbone else None
+    if anew and backbone:
+        anew = anew.model_copy(update={"model": anew.model.model_copy(update={"backbone": backbone})})
+    print(finetune(ground, Request(out, checkpoint or SHIPPED, minutes, examples, anew), started)["summary"])
+    CONSOLE.print(f"Use it with: geovec ask … --checkpoint {out}")
 
 
 def main() -> None:
@@ -81,4 +133,7 @@ def main() -> None:
         app()
     except GeoVecError as error:
         CONSOLE.print(str(error))
+        sys.exit(1)
+    except OSError as error:
+        CONSOLE.print(f"Training cannot use its files ({error}); free some space or choose another folder.")
         sys.exit(1)

@@ -1,27 +1,25 @@
-"""The one training loop: Accelerate, warm-up and cosine decay, logs, and resuming."""
+"""The one training loop: Accelerate, warm-up and cosine decay, and resuming."""
 
 import json
 import math
 import time
 import zlib
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
 from numpy.random import Generator
 from pydantic import BaseModel
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
-from torch.utils.tensorboard import SummaryWriter
 
 from geovec.errors import GeoVecError
+from geovec.files import replacing
+from geovec_train.logs import StageLog
+from geovec_train.processes import Processes
 from geovec_train.recipe import Schedule
-from geovec_train.terminal import CONSOLE
 
 Losses = dict[str, Tensor]
 
@@ -40,103 +38,82 @@ class Stage:
     losses: Callable[[Generator], Losses]
     trained: Iterable[nn.Parameter]
     slow: Iterable[nn.Parameter] = ()
+    prepare: Callable[[], object] = lambda: None  # fills the stage's caches, unless it is finished already
 
 
 class Trainer:
     """Runs stages into a folder. A finished stage is loaded in place of being run again, and a killed one resumes."""
 
     def __init__(self, folder: Path, seed: int, *settings: BaseModel) -> None:
-        self.folder, self.seed = folder, seed
-        # A scene need not hold every family, so some parameters get no gradient in some processes.
-        self.accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
-        self.device: torch.device = self.accelerator.device
+        self.folder, self.seed, self.processes = folder, seed, Processes()
+        self.device = self.processes.device
+        self.on_step: Callable[[float], None] = lambda _loss: None
         torch.manual_seed(seed)
-        if self.accelerator.is_main_process:
+        if self.processes.is_main:
             _claim(folder, json.dumps([seed, *(part.model_dump() for part in settings)], indent=1))
-        self.accelerator.wait_for_everyone()
+        self.processes.wait()
 
-    def run(self, stage: Stage) -> None:
-        schedule, accelerator = stage.schedule, self.accelerator
+    def run(self, stage: Stage) -> int:
+        """Returns the number of steps that the stage has had."""
+        schedule, started = stage.schedule, time.monotonic()
         groups = [{"params": list(stage.trained)}, {"params": list(stage.slow)}]
         stage.model.requires_grad_(False)
-        parameters = [parameter for group in groups for parameter in group["params"]]
-        nn.ParameterList(parameters).requires_grad_()
+        parameters = nn.ParameterList(parameter for group in groups for parameter in group["params"]).requires_grad_()
         optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
         path = self.folder / f"{stage.name}.safetensors"
-        first = _restore(path, parameters, optimizer) if path.exists() else 0
-        if first >= schedule.steps:
-            return
+        step, share = _restore(path, parameters, optimizer) if path.exists() else (0, 0.0)
+        if share >= 1 or not schedule.steps:
+            return step
 
-        objective = accelerator.prepare(_Objective(stage))
-        log = _Log(stage, first, self.folder / "logs") if accelerator.is_main_process else None
-        saved = time.monotonic()
-        for step in range(first, schedule.steps):
+        stage.prepare()
+        objective = self.processes.prepare(_Objective(parameters, stage.losses))
+        log = StageLog(stage.name, share, self.folder / "logs") if self.processes.is_main else None
+        # The share done runs from here to 1 at the deadline, unless the steps run out first.
+        deadline = started + 60 * (schedule.minutes or math.inf) * (1 - share)
+        first_share, first_time = share, (saved := time.monotonic())
+        while share < 1:
+            factor = min((share + 1 / schedule.steps) / WARM_UP_SHARE, (1 + math.cos(math.pi * share)) / 2)
             for group, rate in zip(optimizer.param_groups, (schedule.rate, schedule.slow_rate), strict=True):
-                group["lr"] = rate * _rate_factor(step, schedule.steps)
+                group["lr"] = rate * factor
             losses = self._accumulate(objective, stage, step)
             nn.utils.clip_grad_norm_(parameters, GRADIENT_CLIP)
             optimizer.step()
             optimizer.zero_grad()
+            step += 1
+            timed = first_share + (1 - first_share) * (time.monotonic() - first_time) / max(deadline - first_time, 1e-9)
+            share = max(step / schedule.steps, self.processes.agree(min(timed, 1)) if schedule.minutes else 0)
             if log:
-                log.record(step, losses)
-                if step + 1 == schedule.steps or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                    _save(path, step + 1, parameters, optimizer)
-                    log.report(step + 1)
+                self.on_step(log.record(step, losses))
+                if share >= 1 or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
+                    _save(path, step, share, parameters, optimizer)
+                    log.report(step, share)
                     saved = time.monotonic()
-        accelerator.wait_for_everyone()
-        accelerator.free_memory()
+        self.processes.wait()
+        self.processes.accelerator.free_memory()
+        return step
 
     def _accumulate(self, objective: nn.Module, stage: Stage, step: int) -> list[Losses]:
         """A scene depends on its step and place in the batch alone, so no restart or process count changes it."""
-        processes = self.accelerator.num_processes
-        share = math.ceil(stage.schedule.batch / processes)
+        places = self.processes.places(stage.schedule.batch)
         results = []
-        for index in range(share):
-            place = index * processes + self.accelerator.process_index
+        for place in places:
             rng = np.random.default_rng([self.seed, zlib.crc32(stage.name.encode()), step, place])
             torch.manual_seed(int(rng.integers(2**31)))
-            with self.accelerator.no_sync(objective) if index + 1 < share else nullcontext():
+            with self.processes.accumulating(objective, last=place == places[-1]):
                 results.append(objective(rng))
-                self.accelerator.backward(sum(results[-1].values()) / share)
+                self.processes.accelerator.backward(sum(results[-1].values()) / len(places))
         return results
 
 
 class _Objective(nn.Module):
     """Distributed wrappers hook `forward`, so a stage's losses are computed inside one."""
 
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, trained: nn.ParameterList, losses: Callable[[Generator], Losses]) -> None:
         super().__init__()
-        self.model, self.losses = stage.model, stage.losses
+        self.trained, self.losses = trained, losses
 
     def forward(self, rng: Generator) -> Losses:
         return self.losses(rng)
-
-
-class _Log:
-    def __init__(self, stage: Stage, first_step: int, folder: Path) -> None:
-        self.stage, self.first_step, self.first_ended = stage, first_step, 0.0
-        self.writer = SummaryWriter(folder / stage.name)
-        self.recent: dict[str, list[float]] = defaultdict(list)
-
-    def record(self, step: int, batch: Iterable[Mapping[str, Tensor]]) -> None:
-        # The first step also fills a stage's caches, so the pace is measured from its end.
-        if step == self.first_step:
-            self.first_ended = time.monotonic()
-        for losses in batch:
-            for name, loss in losses.items():
-                self.recent[name].append(loss.item())
-        if step % 10 == 0:
-            for name, values in self.recent.items():
-                self.writer.add_scalar(name, np.mean(values[-10:]), step)
-
-    def report(self, done: int) -> None:
-        steps = self.stage.schedule.steps
-        timed = done - self.first_step - 1
-        left = f", {(time.monotonic() - self.first_ended) / timed * (steps - done) / 60:.0f} min left" if timed else ""
-        means = ", ".join(f"{name} {np.mean(values):.3f}" for name, values in self.recent.items())
-        CONSOLE.print(f"{self.stage.name} {done}/{steps}{left}: {means}")
-        self.recent.clear()
-        self.writer.flush()
 
 
 def _claim(folder: Path, settings: str) -> None:
@@ -145,25 +122,22 @@ def _claim(folder: Path, settings: str) -> None:
     if record.exists() and record.read_text(encoding="utf-8") != settings:
         raise GeoVecError(f"{folder} holds a run with other settings; give a new folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    record.write_text(settings, encoding="utf-8")
+    with replacing(record) as draft:
+        draft.write_text(settings, encoding="utf-8")
 
 
-def _rate_factor(step: int, steps: int) -> float:
-    return min((step + 1) / (WARM_UP_SHARE * steps), (1 + math.cos(math.pi * step / steps)) / 2)
-
-
-def _save(path: Path, done: int, parameters: list[nn.Parameter], optimizer: torch.optim.Optimizer) -> None:
-    tensors = {"done": torch.tensor(done)}
+def _save(path: Path, steps: int, share: float, parameters: nn.ParameterList, optimizer: torch.optim.Optimizer) -> None:
+    tensors = {"done": torch.tensor([steps, share], dtype=torch.float64)}
     for index, parameter in enumerate(parameters):
         state = {"value": parameter.detach(), **optimizer.state.get(parameter, {})}
-        tensors |= {f"{index}.{name}": tensor for name, tensor in state.items()}
-    save_file(tensors, path.with_suffix(".part"))
-    path.with_suffix(".part").replace(path)
+        tensors |= {f"{index}.{name}": tensor.contiguous() for name, tensor in state.items()}
+    with replacing(path) as draft:
+        draft.write_bytes(save(tensors))
 
 
-def _restore(path: Path, parameters: list[nn.Parameter], optimizer: torch.optim.Optimizer) -> int:
+def _restore(path: Path, parameters: nn.ParameterList, optimizer: torch.optim.Optimizer) -> tuple[int, float]:
     tensors = load_file(path)
-    done = int(tensors.pop("done"))
+    steps, share = tensors.pop("done").tolist()
     for key, tensor in tensors.items():
         index, name = key.split(".")
         parameter = parameters[int(index)]
@@ -171,4 +145,4 @@ def _restore(path: Path, parameters: list[nn.Parameter], optimizer: torch.optim.
             parameter.data.copy_(tensor)
         else:
             optimizer.state[parameter][name] = tensor.to(parameter.device)
-    return done
+    return int(steps), share

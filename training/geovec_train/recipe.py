@@ -24,13 +24,14 @@ class DataRecipe(Settings):
 
 
 class Schedule(Settings):
-    """`batch` counts scenes, over all processes. `slow_rate` is for LoRA, or for the object encoder's last block."""
+    """`batch` counts scenes, over all processes. `slow_rate` is for LoRA, or for the encoder's pretrained parts."""
 
     steps: NonNegativeInt
     batch: PositiveInt
     rate: PositiveFloat
     slow_rate: float = 0.0
     weight_decay: float = 0.01
+    minutes: PositiveFloat | None = None  # by the clock; the stage ends then, if its steps have not
 
 
 class PretrainRecipe(Settings):
@@ -38,19 +39,24 @@ class PretrainRecipe(Settings):
     hard_negatives: Schedule
     scenes: Schedule
     readers: Schedule
+    pictures: Schedule
+    marker_colours: Schedule
 
 
 class FitRecipe(Settings):
     pictured_scenes: PositiveInt
     validation_scenes: PositiveInt
     questions_per_scene: PositiveInt
-    rehearsed_questions_per_scene: PositiveInt
     supervise_area_and_distance: bool
+    structured_decoders: bool = True
+    gradient_checkpointing: bool = False
+    scripts_per_scene: PositiveInt = 1
+    questions_per_script: PositiveInt = 48
+    donor_scenes: PositiveInt = 2500
+    donor_pictures: PositiveInt = 600
     stage_1: Schedule
     rehearsal: Schedule
     stage_2: Schedule
-    reworded_scenes: PositiveInt
-    rewording: Schedule
 
 
 class Recipe(Settings):
@@ -59,6 +65,15 @@ class Recipe(Settings):
     data: DataRecipe
     pretrain: PretrainRecipe
     fit: FitRecipe
+
+    def within(self, minutes: float) -> "Recipe":
+        """Pretraining and fitting get half of the time each, shared evenly among their stages."""
+        settings = self.model_dump()
+        for part in ("pretrain", "fit"):
+            stages = [stage for stage in settings[part].values() if isinstance(stage, dict) and stage["steps"]]
+            for stage in stages:
+                stage["minutes"] = minutes / 2 / len(stages)
+        return Recipe.model_validate(settings)
 
 
 def load_recipe(name: str) -> Recipe:

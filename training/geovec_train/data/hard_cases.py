@@ -4,12 +4,14 @@ import numpy as np
 import shapely
 
 from geovec.query import exact
-from geovec_train.data.dataset import Example
+from geovec_train.data.example import Example
 from geovec_train.data.labels import NESTINGS
 from geovec_train.data.tasks import HIGHEST_WINS, Case
 
 
 def is_hard(example: Example, case: Case) -> bool:
+    if case.about_picture:
+        return False
     parcels = np.array(example.scene.parcels, dtype=object)
     roles, offered = parcels[list(case.roles)], parcels[list(case.candidates)]
     point = shapely.Point(example.points[case.point])

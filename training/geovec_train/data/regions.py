@@ -41,9 +41,14 @@ class Level:
 class Region:
     """Scenes are drawn from the `subjects`. Any coarser of the `levels` may lend a container."""
 
+    name: str
     frame: LocalFrame
     levels: list[Level]
     subjects: list[Level]
+
+
+def usable_polygons(projected: np.ndarray) -> np.ndarray:
+    return projected[shapely.is_valid(projected) & (shapely.area(projected) > SMALLEST_AREA)]
 
 
 def find_regions(folder: Path) -> dict[str, list[Path]]:
@@ -57,7 +62,7 @@ def find_regions(folder: Path) -> dict[str, list[Path]]:
     return regions
 
 
-def load_region(paths: list[Path], subject_patterns: tuple[str, ...]) -> Region:
+def load_region(region: str, paths: list[Path], subject_patterns: tuple[str, ...]) -> Region:
     layers = {
         name: read_layer(path, name)
         for path in paths
@@ -70,11 +75,9 @@ def load_region(paths: list[Path], subject_patterns: tuple[str, ...]) -> Region:
     frame = LocalFrame.around(first.geometries, first.crs)
     levels = []
     for name, layer in layers.items():
-        projected = frame.project(layer.geometries, layer.crs)
-        usable = shapely.is_valid(projected) & (shapely.area(projected) > SMALLEST_AREA)
-        if usable.any():
-            levels.append(Level(name, projected[usable]))
+        if len(polygons := usable_polygons(frame.project(layer.geometries, layer.crs))):
+            levels.append(Level(name, polygons))
     subjects = [level for level in levels if any(fnmatch(level.name, pattern) for pattern in subject_patterns)]
     if not subjects and len(levels) != 1:
         raise GeoVecError(f"No layer of {paths[0]} is among {subject_patterns}; name its parcels in data.layers.")
-    return Region(frame, levels, subjects or levels)
+    return Region(region, frame, levels, subjects or levels)

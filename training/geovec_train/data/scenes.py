@@ -1,7 +1,5 @@
 """Draw a scene, as a user might select it, and points to ask about."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import shapely
 from numpy.random import Generator
@@ -9,6 +7,8 @@ from shapely.affinity import rotate
 from shapely.geometry.base import BaseGeometry
 
 from geovec.geometry.scene import MAX_PARCELS, Scene, build_scene, scene_window
+from geovec_train.data.example import Example
+from geovec_train.data.labels import label_scene
 from geovec_train.data.regions import Level, Region
 
 # How often 1, 2, 3… parcels are selected.
@@ -20,14 +20,7 @@ POINTS_PER_SCENE = 18
 BACKDROP_LIMIT = 120
 
 
-@dataclass(frozen=True)
-class DrawnScene:
-    scene: Scene
-    backdrop: list[BaseGeometry]  # what the picture shows besides the scene's own parcels
-    points: np.ndarray  # [POINTS_PER_SCENE, 2]
-
-
-def draw_scene(region: Region, turn: bool, rng: Generator) -> DrawnScene:
+def draw_scene(region: Region, turn: bool, rng: Generator) -> Example:
     level = region.subjects[rng.integers(len(region.subjects))]
     chosen = _choose_parcels(level, rng)
     selected = list(level.polygons[chosen])
@@ -49,7 +42,8 @@ def draw_scene(region: Region, turn: bool, rng: Generator) -> DrawnScene:
     scene = build_scene(region.frame, selected, nearby, None if distant is None else (distant[0], distant[1]))
     in_scene = set(map(id, scene.parcels))
     backdrop = [polygon for polygon in nearby if id(polygon) not in in_scene]
-    return DrawnScene(scene, backdrop, _draw_points(scene, rng))
+    points = _draw_points(scene, rng)
+    return Example(region.name, scene, backdrop, points, label_scene(scene, points))
 
 
 def _choose_parcels(level: Level, rng: Generator) -> np.ndarray:

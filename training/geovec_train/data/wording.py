@@ -3,14 +3,13 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Literal
 
 from numpy.random import Generator
 
+from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, COLOURS, LOOKS
 from geovec.model.prompt import LETTERS
+from geovec_train.data.dataset import Split
 from geovec_train.data.tasks import CHOOSING, Case
-
-Forms = Literal["train", "reordered", "validation", "test"]
 
 FORMS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text(encoding="utf-8"))
 NOUNS = ("parcel", "parcel", "lot", "plot", "block", "site", "polygon", "property")
@@ -19,7 +18,8 @@ INNERMOST_CHOICE = re.compile(r"\{([^{}]*)\}")
 SLOT = re.compile(r"<(\w+)>")
 
 
-def word_case(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
+def word_case(case: Case, selected: int, forms: Split, rng: Generator, in_order: bool = False) -> str:
+    """`in_order` names the candidates, and in the case's own order."""
     noun = NOUNS[rng.integers(len(NOUNS))]
     titled, lower_case = rng.random() < 0.35, rng.random() < 0.1
 
@@ -27,7 +27,7 @@ def word_case(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
         return f"{noun} {LETTERS[parcel]}" if titled else LETTERS[parcel]
 
     def listed(word: str) -> str:
-        order = sorted(case.candidates) if rng.random() < 0.4 else case.candidates
+        order = sorted(case.candidates) if rng.random() < 0.4 and not in_order else case.candidates
         *first, last = (name(parcel) for parcel in order) if rng.random() < 0.7 else (LETTERS[p] for p in order)
         return f"{', '.join(first)}{',' if len(first) > 1 and rng.random() < 0.3 else ''} {word} {last}"
 
@@ -35,26 +35,29 @@ def word_case(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
     slots |= {str(number): name(parcel) for number, parcel in enumerate(case.roles, 1)}
     if case.candidates:
         slots |= {"choices": listed("or"), "group": listed("and")}
+    if case.look not in (ANY_MARKER, LOOKS):
+        colour = COLOURS[(case.look - COLOURED_MARKERS) % len(COLOURS)]
+        slots["colour"] = _expand(FORMS["phrases"].get(colour, colour), rng)
     if selected == 1 and rng.random() < 0.7:
         slots["1"] = _expand("{this <noun>|the selected <noun>|it|my <noun>|this one|the <noun>}", rng)
-    text = SLOT.sub(
-        lambda slot: slots[slot[1]], SLOT.sub(lambda slot: slots[slot[1]], _fitting_form(case, selected, forms, rng))
-    )
+    everything = len(case.candidates) + len(case.roles) == selected and not in_order
+    text = _fitting_form(case, everything, forms, rng)
+    while SLOT.search(text):
+        text = SLOT.sub(lambda slot: slots[slot[1]], text)
 
     if rng.random() < 0.8:
         text += "?" if rng.random() < 0.9 else "."
-    if rng.random() < 0.12:
-        text = _expand("<before>", rng) + text
-    if rng.random() < 0.08 and text[-1] in "?.":
-        text += _expand("<after>", rng)
+    # Many of these hold "I" or "a", which are also parcels' letters.
+    if rng.random() < 0.22:
+        text = _expand("<before>" if forms == "train" else "<held_out_before>", rng) + text
+    if rng.random() < 0.12 and text[-1] in "?.":
+        text += _expand("<after>" if forms == "train" else "<held_out_after>", rng)
     return text.lower() if lower_case else text[0].upper() + text[1:] if rng.random() < 0.85 else text
 
 
-def _fitting_form(case: Case, selected: int, forms: Forms, rng: Generator) -> str:
+def _fitting_form(case: Case, everything: bool, forms: Split, rng: Generator) -> str:
     """A form that names the candidates where they are only some of the selection, and seldom where they are many."""
-    everything = len(case.candidates) + len(case.roles) == selected
-    of_kind = FORMS[case.kind]
-    choices = of_kind["train"] + 2 * of_kind.get("reordered", []) if forms == "reordered" else of_kind[forms]
+    choices = FORMS[case.kind][forms]
     while True:
         form = _expand(choices[rng.integers(len(choices))], rng)
         names_them = "<choices>" in form or "<group>" in form

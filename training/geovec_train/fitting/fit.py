@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
-from geovec.errors import GeoVecError
+import torch
+
 from geovec.model.backbones import load_backbone
-from geovec.model.checkpoint import Description, save_checkpoint
+from geovec.model.checkpoint import Description, refuse_existing, save_checkpoint
 from geovec.model.download import backbone_checksum
-from geovec.model.hardware import best_dtype
+from geovec.model.projector import GeometryInput
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset
-from geovec_train.data.pictures import PicturedScenes
-from geovec_train.evaluation import accuracy_by_family, answer_scenes
+from geovec_train.data.pictures import PicturedScenes, paint_plain, paint_varied
+from geovec_train.evaluation.answering import examine_all, outcomes_of
+from geovec_train.evaluation.plan import plan_questions
+from geovec_train.evaluation.scores import summary
 from geovec_train.fitting.rehearsal import Rehearsal
 from geovec_train.fitting.stages import paper_stage
 from geovec_train.loop import Trainer
@@ -18,37 +21,46 @@ from geovec_train.pretraining.pretrain import load_pretrained
 from geovec_train.recipe import Recipe
 from geovec_train.terminal import CONSOLE
 
+VALIDATION_QUESTIONS = 4  # of each family, for each validation scene
 
-def fit(data: Path, pretrained: Path, recipe: Recipe, folder: Path) -> None:
-    """The checkpoint is `folder/checkpoint`; the rest of the folder serves only to resume."""
-    checkpoint = folder / "checkpoint"
-    if checkpoint.exists():
-        raise GeoVecError(f"{checkpoint} is finished already; give a new folder to train again.")
+
+def fit(data: Path, pretrained: Path, recipe: Recipe, folder: Path, checkpoint: Path) -> None:
+    """`folder` serves only to resume."""
+    refuse_existing(checkpoint)
     training, validation = Dataset(data, "train"), Dataset(data, "validation")
     trainer = Trainer(folder, recipe.seed, recipe)
-    model = GeoVecVLM(recipe.model, load_backbone(recipe.model, best_dtype(trainer.device))).to(trainer.device)
-    load_pretrained(pretrained, model.encoder, model.readers)
-
-    def pictured(dataset: Dataset, count: int, name: str) -> PicturedScenes:
-        return PicturedScenes(dataset, count, model, recipe.data.vary_styles, folder / "vision" / name)
-
-    scenes = pictured(training, recipe.fit.pictured_scenes, "train")
+    model = new_model(trainer, recipe, pretrained)
+    painter = paint_varied if recipe.data.vary_styles else paint_plain
+    scenes = PicturedScenes(training, training.sample(recipe.fit.pictured_scenes), model, painter)
     trainer.run(paper_stage(1, model, scenes, recipe.fit))
-    rehearsal = Rehearsal(model, scenes, recipe.fit)
-    trainer.run(rehearsal.stage())
+    trainer.run(Rehearsal(model, scenes, recipe.fit).stage())
     trainer.run(paper_stage(2, model, scenes, recipe.fit))
-    trainer.run(rehearsal.rewording_stage())
-    if not trainer.accelerator.is_main_process:
-        return
 
-    held_out = pictured(validation, recipe.fit.validation_scenes, "validation")
-    scores = accuracy_by_family(answer_scenes(model, held_out, "validation")["full"])
-    description = Description(
-        model=recipe.model,
-        backbone_checksum=backbone_checksum(model.backbone.folder),
-        recipe=recipe.model_dump(exclude={"model"}),
-        training_regions=training.regions,
-        scores=scores,
+    # Every process takes part, since each may hold only a shard of the backbone.
+    held_out = PicturedScenes(validation, validation.sample(recipe.fit.validation_scenes), model, painter)
+    plan = plan_questions(held_out, "validation", VALIDATION_QUESTIONS * len(held_out))
+    outcomes = outcomes_of(examine_all(held_out, plan))
+    model.calibration.fit(
+        torch.tensor([o.said.probability for o in outcomes]), torch.tensor([o.right for o in outcomes])
     )
-    save_checkpoint(model, description, checkpoint)
-    CONSOLE.print(f"Wrote {checkpoint}. Validation accuracy: {scores}")
+    if trainer.processes.is_main:
+        description = Description(
+            model=recipe.model,
+            backbone_checksum=backbone_checksum(model.backbone.folder),
+            recipe=recipe.model_dump(exclude={"model"}),
+            training_regions=training.regions,
+            scores=summary(outcomes)["family"],
+        )
+        save_checkpoint(model, description, checkpoint)
+        CONSOLE.print(f"Wrote {checkpoint}. Validation accuracy: {description.scores}")
+
+
+def new_model(
+    trainer: Trainer, recipe: Recipe, pretrained: Path, geometry_input: GeometryInput | None = None
+) -> GeoVecVLM:
+    backbone = load_backbone(recipe.model, trainer.processes.backbone_dtype)
+    backbone.gradient_checkpointing = recipe.fit.gradient_checkpointing
+    model = GeoVecVLM(recipe.model, backbone, geometry_input)
+    load_pretrained(pretrained, model)
+    trainer.processes.shard(backbone)
+    return model.to(trainer.device)

@@ -6,13 +6,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from geovec.model.passes import SceneState
 from geovec.model.reasoning import SpatialStates
 from geovec.model.selection import Selection
-from geovec.model.vlm import GeoVecVLM
+from geovec.model.vlm import GeoVecVLM, Perceived
 from geovec.query.exact import SECTORS
 from geovec_train.data.tasks import HIGHEST_WINS, Case
 from geovec_train.loop import Losses
+from geovec_train.recipe import FitRecipe
 
 ASSOCIATION_WEIGHT = 0.5
 SELECTION_WEIGHT = 0.5
@@ -20,15 +20,23 @@ UNSUPERVISED = -100
 
 
 def spatial_losses(
-    model: GeoVecVLM, scene: SceneState, footprints: Tensor, spatial: SpatialStates, cases: Sequence[Case]
+    model: GeoVecVLM, scene: Perceived, spatial: SpatialStates, cases: Sequence[Case], recipe: FitRecipe
 ) -> Losses:
-    """L_S1 of Eq. 20."""
-    scores = model.objects.associate(scene.geometry, scene.owner, scene.visual, len(footprints))
-    return {
-        "association": ASSOCIATION_WEIGHT * _balanced_cross_entropy(scores, footprints),
-        "selection": SELECTION_WEIGHT * _selection_loss(spatial.selection, cases),
-        **_structured_losses(model, spatial, cases),
-    }
+    """L_S1 of Eq. 20, and the terms of the two skips."""
+    config, footprints = model.config, scene.footprints
+    scores = model.association(scene.state, len(footprints))
+    losses = {"association": ASSOCIATION_WEIGHT * _balanced_cross_entropy(scores, footprints)}
+    if config.binding:
+        losses["selection"] = SELECTION_WEIGHT * _selection_loss(spatial.selection, cases)
+    if recipe.structured_decoders:
+        losses |= _structured_losses(model, spatial, cases)
+    if config.encoder_skip:
+        lettered = footprints[: len(scene.objects)].float()
+        losses["overlap"] = F.binary_cross_entropy_with_logits(model.associate(scene), lettered)
+    if config.picture_reader:
+        looks = torch.tensor([case.look for case in cases], device=model.device)
+        losses["look"] = F.cross_entropy(spatial.selection.look_logits, looks)
+    return losses
 
 
 def language_loss(logits: Tensor, targets: Sequence[int]) -> Tensor:

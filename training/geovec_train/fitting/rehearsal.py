@@ -6,53 +6,40 @@ answers, of other scenes. Only the answer's own tokens go through the last layer
 """
 
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
 
 import numpy as np
 import torch
 from numpy.random import Generator
 from rich.progress import track
-from torch import Tensor, nn
+from torch import nn
 
 from geovec.errors import GeoVecError
-from geovec.model.passes import SceneState, TextState
+from geovec.model.passes import TextState
 from geovec.model.readers import Readings
-from geovec.model.vlm import GeoVecVLM
-from geovec_train.data.dataset import Example
-from geovec_train.data.labels import NESTINGS
+from geovec.model.vlm import GeoVecVLM, Perceived
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
-from geovec_train.data.tasks import FAMILIES, FAMILY_OF, Case, draw_case
-from geovec_train.data.wording import Forms
+from geovec_train.data.tasks import FAMILIES, FAMILY_OF, PICTURE_FAMILIES, Case
+from geovec_train.fitting.donors import LookDonors, ReadingDonors
 from geovec_train.fitting.losses import language_loss, spatial_losses
 from geovec_train.loop import Losses, Stage
-from geovec_train.pretraining.readers import encode_example
-from geovec_train.recipe import FitRecipe, Schedule
+from geovec_train.recipe import FitRecipe
 from geovec_train.terminal import CONSOLE
 
 KINDS = list(FAMILY_OF)
-ORDER_SENSITIVE = ("direction",) * 4 + ("parcel_topology", "proximity")
-DONOR_SCENES = 2500
-NESTING_TRIES = 200
+# Which letter has which role is what carries over worst to new wordings, so these get more turns.
+ORDER_SENSITIVE = ("direction", "direction", "parcel_topology", "proximity")
 # One question in this many also carries its answer, to teach the model to stop after it.
 STOP_EVERY = 5
 
 
 @dataclass(frozen=True)
 class Script:
-    """One scene's worded questions, as the backbone left them."""
+    """Worded questions about one scene, as the backbone left them."""
 
-    scene: SceneState
-    footprints: Tensor
-    lettered: int
+    scene: Perceived
     text: TextState
     cases: list[Case]
-
-
-@dataclass(frozen=True)
-class Donor:
-    example: Example
-    readings: Readings
 
 
 class Rehearsal:
@@ -62,100 +49,58 @@ class Rehearsal:
         self.kind_head = nn.Linear(model.config.width, len(KINDS)).to(model.device)
 
     def stage(self) -> Stage:
-        return self._stage("rehearsal", self.recipe.rehearsal, len(self.scenes), tuple(FAMILIES), "train")
+        model, head = self.model, self.kind_head
+        trained = nn.ModuleList([model.objects, model.association, model.reasoner, model.decoders, model.fusion, head])
+        whole = nn.ModuleList([model, head])
+        return Stage("rehearsal", self.recipe.rehearsal, whole, self._losses, trained.parameters(), (), self._prepare)
 
-    def rewording_stage(self) -> Stage:
-        """Which letter has which role is what carries over worst to new wordings, so it gets more forms and turns."""
-        scenes = min(self.recipe.reworded_scenes, len(self.scenes))
-        return self._stage("rewording", self.recipe.rewording, scenes, (*FAMILIES, *ORDER_SENSITIVE), "reordered")
+    def _prepare(self) -> None:
+        model, dataset = self.model.eval(), self.scenes.dataset
+        numbers = track(range(len(self.scenes)), "Reading the questions", console=CONSOLE)
+        self.scripts = [script for number in numbers for script in self._scripts(number)]
+        donors = sorted({*dataset.sample(self.recipe.donor_scenes), *self.scenes.indices})
+        self.readings = ReadingDonors(model, dataset, donors)
+        pictures = dataset.sample(self.recipe.donor_pictures)
+        self.looks = LookDonors(model, dataset, pictures) if model.config.picture_reader else None
 
-    def _stage(self, name: str, schedule: Schedule, scenes: int, families: tuple[str, ...], forms: Forms) -> Stage:
-        model = self.model
-
-        @cache
-        def scripts() -> list[Script]:
-            model.eval()
-            numbers = track(range(scenes), "Reading the questions", console=CONSOLE)
-            return [script for number in numbers if (script := self._script(number, families, forms))]
-
-        def losses(rng: Generator) -> Losses:
-            return self._losses(scripts()[rng.integers(len(scripts()))], rng)
-
-        trained = nn.ModuleList([model.objects, model.reasoner, model.decoders, model.fusion, self.kind_head])
-        return Stage(name, schedule, nn.ModuleList([model, self.kind_head]), losses, trained.parameters())
-
-    def _losses(self, script: Script, rng: Generator) -> Losses:
-        model = self.model
-        cases, readings = zip(*(self._recast(case, script.lettered, rng) for case in script.cases), strict=True)
+    def _losses(self, rng: Generator) -> Losses:
+        model, script = self.model, self.scripts[rng.integers(len(self.scripts))]
+        scene, lettered, looks = script.scene, len(script.scene.objects), None
+        cases, readings = zip(*(self.readings.recast(case, lettered, rng) for case in script.cases), strict=True)
         stacked = Readings(*(torch.stack([getattr(r, name) for r in readings]) for name in ("own", "pair", "point")))
+        if self.looks:
+            cases, each = zip(*(self.looks.recast(case, lettered, rng) for case in cases), strict=True)
+            looks = torch.stack(each)
 
         model.reasoner.train()
-        objects = model.form_objects(script.scene, script.footprints, script.lettered)
-        spatial = model.reasoner(script.scene, objects, script.text, stacked)
+        objects = model.form_objects(scene.state, scene.footprints, lettered)
+        spatial = model.reasoner(scene.state, objects, script.text, stacked, looks)
         answers = [self._answer(case)[: 2 if row % STOP_EVERY == 0 else 1] for row, case in enumerate(cases)]
         language = language_loss(model.speak(script.text, spatial), [token for ids in answers for token in ids])
         kinds = torch.tensor([KINDS.index(case.kind) for case in cases], device=model.device)
         kind = nn.functional.cross_entropy(self.kind_head(spatial.selection.summary), kinds)
-        return {
-            "language": language,
-            "kind": kind,
-            **spatial_losses(model, script.scene, script.footprints, spatial, cases),
-        }
-
-    @cached_property
-    def donors(self) -> list[Donor]:
-        """Those with the most selected parcels first."""
-        dataset = self.scenes.dataset
-        others = np.random.default_rng(0).permutation(len(dataset))[:DONOR_SCENES].tolist()
-        indices = track(sorted({*others, *self.scenes.indices}), "Reading the scenes", console=CONSOLE)
-        return sorted(
-            (self._donor(dataset[index]) for index in indices), key=lambda donor: -donor.example.scene.selected
-        )
-
-    @cached_property
-    def _donor_sizes(self) -> np.ndarray:
-        return np.array([donor.example.scene.selected for donor in self.donors])
+        return {"language": language, "kind": kind, **spatial_losses(model, scene, spatial, cases, self.recipe)}
 
     @torch.no_grad()
-    def _script(self, number: int, families: tuple[str, ...], forms: Forms) -> Script | None:
-        example, inputs, _ = self.scenes[number]
-        count = self.recipe.rehearsed_questions_per_scene
-        if not (asked := draw_questions(example, families, count, np.random.default_rng(number), forms=forms)):
-            return None
-        questions = [
-            replace(each.question, answer=tuple(self._answer(each.case)[:1]) if row % STOP_EVERY == 0 else ())
-            for row, each in enumerate(asked)
-        ]
-        scene = self.model.perceive(inputs)
-        text, _ = self.model.read(scene, questions)
-        state = replace(scene.state, key_values={})
-        return Script(state, scene.footprints, inputs.lettered, text, [each.case for each in asked])
-
-    @torch.no_grad()
-    def _donor(self, example: Example) -> Donor:
-        scene = encode_example(example, self.model.encoder, self.model.config.encoder)
-        return Donor(replace(example, backdrop=()), self.model.readers(scene.tokens, scene.states, scene.points))
-
-    def _recast(self, scripted: Case, lettered: int, rng: Generator) -> tuple[Case, Readings]:
-        """A case of the same kind from another scene, lettered so that the scripted words ask it."""
-        donor, case = self._find(scripted, lettered, rng)
-        letter_of = dict(zip((*case.roles, *case.candidates), (*scripted.roles, *scripted.candidates), strict=True))
-        spare = (parcel for parcel in rng.permutation(donor.example.scene.selected).tolist() if parcel not in letter_of)
-        parcel_of = {letter: parcel for parcel, letter in letter_of.items()}
-        order = [parcel_of[letter] if letter in parcel_of else next(spare) for letter in range(lettered)]
-        own, pair, point = donor.readings.own, donor.readings.pair, donor.readings.point
-        return case.relettered(letter_of), Readings(own[order], pair[order][:, order], point[case.point, order])
-
-    def _find(self, scripted: Case, lettered: int, rng: Generator) -> tuple[Donor, Case]:
-        large_enough = (self._donor_sizes >= lettered).sum()
-        # Few scenes hold a nested pair, so the nesting is drawn first and then looked for.
-        nesting = int(rng.integers(len(NESTINGS))) if scripted.family == "parcel_topology" else 0
-        tries = 0
-        while True:
-            donor, tries = self.donors[rng.integers(large_enough)], tries + 1
-            case = draw_case(donor.example, scripted.kind, len(scripted.candidates), rng)
-            if case and (case.nesting == nesting or tries > NESTING_TRIES):
-                return donor, case
+    def _scripts(self, number: int) -> list[Script]:
+        model, (example, inputs, _) = self.model, self.scenes[number]
+        families = [*FAMILIES, *ORDER_SENSITIVE, *(PICTURE_FAMILIES if model.config.picture_reader else ())]
+        scene, rng, scripts = model.perceive(inputs), np.random.default_rng(number), []
+        kept = replace(scene, state=replace(scene.state, key_values={}), sight=None)
+        # A lone parcel has few kinds of question, and would otherwise get as many turns as any scene.
+        for _ in range(self.recipe.scripts_per_scene if inputs.lettered > 1 else 1):
+            if asked := draw_questions(example, families, self.recipe.questions_per_script, rng):
+                questions = [
+                    replace(each.question, answer=tuple(self._answer(each.case)[:1]) if row % STOP_EVERY == 0 else ())
+                    for row, each in enumerate(asked)
+                ]
+                text = model.read(scene, questions)
+                late = {
+                    layer: text.key_values[layer]
+                    for layer in range(model.config.reasoning_layers[0], model.backbone.depth)
+                }
+                scripts.append(Script(kept, replace(text, key_values=late), [each.case for each in asked]))
+        return scripts
 
     def _answer(self, case: Case) -> list[int]:
         ids = self.model.backbone.prompter.answer(case.answer_text)

@@ -9,7 +9,7 @@ from torch import nn
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
-from geovec_train.data.tasks import FAMILIES
+from geovec_train.data.tasks import KINDS_OF
 from geovec_train.fitting.losses import UNSUPERVISED, language_loss, spatial_losses
 from geovec_train.loop import Losses, Stage
 from geovec_train.recipe import FitRecipe
@@ -18,9 +18,9 @@ DECODED_FAMILIES = ("direction", "proximity", "parcel_topology", "point_topology
 
 
 def paper_stage(number: Literal[1, 2], model: GeoVecVLM, scenes: PicturedScenes, recipe: FitRecipe) -> Stage:
-    """The geometry encoder, the readers, the vision tower and the backbone's own weights stay frozen."""
-    families = DECODED_FAMILIES if number == 1 else tuple(FAMILIES)
-    spoken = FAMILIES if recipe.supervise_area_and_distance else DECODED_FAMILIES
+    """The geometry encoder, all readers, the vision tower and the backbone's own weights stay frozen."""
+    families = DECODED_FAMILIES if number == 1 else tuple(KINDS_OF)
+    unspoken = () if recipe.supervise_area_and_distance else ("area", "distance")
     prompter = model.backbone.prompter
 
     def losses(rng: Generator) -> Losses:
@@ -34,19 +34,20 @@ def paper_stage(number: Literal[1, 2], model: GeoVecVLM, scenes: PicturedScenes,
 
         model.train().encoder.eval()
         scene = model.perceive(inputs)
-        text, readings = model.read(scene, questions)
-        spatial = model.reasoner(scene.state, scene.objects, text, readings)
-        terms = spatial_losses(model, scene.state, scene.footprints, spatial, cases)
+        text, spatial = model.reason(scene, questions)
+        terms = spatial_losses(model, scene, spatial, cases, recipe) if spatial else {}
         if number == 2:
             targets = [
-                token if case.family in spoken else UNSUPERVISED
+                UNSUPERVISED if case.family in unspoken else token
                 for case, ids in zip(cases, answers, strict=True)
                 for token in ids
             ]
             terms["language"] = language_loss(model.speak(text, spatial), targets)
         return terms
 
-    trained = nn.ModuleList([model.projector, model.objects, model.reasoner, model.decoders])
+    trained = nn.ModuleList([model.projector, model.objects, model.association, model.reasoner, model.decoders])
+    if isinstance(model.geometry_input, nn.Module):
+        trained.append(model.geometry_input)
     if number == 2:
         trained.append(model.fusion)
     schedule = recipe.stage_1 if number == 1 else recipe.stage_2

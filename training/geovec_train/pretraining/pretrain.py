@@ -1,29 +1,31 @@
-"""`geovec-train pretrain`: the object encoder, the scene encoder, and then the relation readers."""
+"""`geovec-train pretrain`: the object encoder, the scene encoder, the relation readers and the picture reader."""
 
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import nn
 
 from geovec.errors import GeoVecError
+from geovec.files import replacing
+from geovec.model.picture_reader import PictureReader
 from geovec.model.readers import RelationReaders
 from geovec.model.scene_encoder import GeometryEncoder
 from geovec.model.tokenizer import tokenize
+from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset
 from geovec_train.loop import Losses, Stage, Trainer
 from geovec_train.pretraining.objects import ObjectObjectives
-from geovec_train.pretraining.readers import EncodedScene, ReaderObjectives, encode_example
+from geovec_train.pretraining.pictures import marker_colour_losses, picture_losses
+from geovec_train.pretraining.readers import readers_stage
 from geovec_train.pretraining.scenes import SceneObjectives, SceneTargets, scene_targets
 from geovec_train.recipe import Recipe
 
 PRETRAINED = "pretrained.safetensors"
 # Statistics, and the pool that hard negatives are mined in, come from this many scenes.
 SAMPLED_SCENES = 300
-CACHED_SCENES = 20_000
 
 
 def pretrain(dataset: Dataset, recipe: Recipe, folder: Path) -> None:
@@ -31,35 +33,22 @@ def pretrain(dataset: Dataset, recipe: Recipe, folder: Path) -> None:
     config = recipe.model.encoder
     encoder = GeometryEncoder(config).to(trainer.device)
     readers = RelationReaders(config.width).to(trainer.device)
-    sample = np.random.default_rng(recipe.seed).permutation(len(dataset))[:SAMPLED_SCENES].tolist()
+    picture_reader = PictureReader().to(trainer.device)
+    sample = dataset.sample(SAMPLED_SCENES)
 
     _train_objects(trainer, recipe, encoder, dataset, sample)
     _train_scenes(trainer, recipe, encoder, dataset, sample)
-    train_readers(trainer, recipe, encoder, readers, dataset)
-    if trainer.accelerator.is_main_process:
-        save_file(_together(encoder, readers).state_dict(), folder / PRETRAINED)
+    trainer.run(readers_stage(recipe.pretrain.readers, encoder, readers, readers.parameters(), dataset))
+    _train_picture_reader(trainer, recipe, picture_reader, dataset)
+    if trainer.processes.is_main:
+        with replacing(folder / PRETRAINED) as draft:
+            draft.write_bytes(save(_together(encoder, readers, picture_reader).state_dict()))
 
 
-def load_pretrained(folder: Path, encoder: GeometryEncoder, readers: RelationReaders) -> None:
+def load_pretrained(folder: Path, model: GeoVecVLM) -> None:
     if not (folder / PRETRAINED).exists():
         raise GeoVecError(f"{folder} holds no pretrained encoder; run `geovec-train pretrain` to the end first.")
-    _together(encoder, readers).load_state_dict(load_file(folder / PRETRAINED))
-
-
-def train_readers(
-    trainer: Trainer, recipe: Recipe, encoder: GeometryEncoder, readers: RelationReaders, dataset: Dataset
-) -> None:
-    encoder.eval()
-    objectives = ReaderObjectives(readers).to(trainer.device)
-
-    @lru_cache(CACHED_SCENES)
-    def encoded(index: int) -> EncodedScene:
-        return encode_example(dataset[index], encoder, recipe.model.encoder)
-
-    def losses(rng: Generator) -> Losses:
-        return objectives(encoded(int(rng.integers(len(dataset)))))
-
-    trainer.run(Stage("readers", recipe.pretrain.readers, objectives, losses, objectives.parameters()))
+    _together(model.encoder, model.readers, model.picture_reader).load_state_dict(load_file(folder / PRETRAINED))
 
 
 def _train_objects(
@@ -93,5 +82,18 @@ def _train_scenes(
     trainer.run(Stage("scenes", recipe.pretrain.scenes, objectives, losses, trained, last_block))
 
 
-def _together(encoder: GeometryEncoder, readers: RelationReaders) -> nn.Module:
-    return nn.ModuleDict({"encoder": encoder, "readers": readers})
+def _train_picture_reader(trainer: Trainer, recipe: Recipe, reader: PictureReader, dataset: Dataset) -> None:
+    def whole(rng: Generator) -> Losses:
+        return picture_losses(reader, dataset[int(rng.integers(len(dataset)))], rng, trainer.device)
+
+    def colours(rng: Generator) -> Losses:
+        return marker_colour_losses(reader, dataset[int(rng.integers(len(dataset)))], rng, trainer.device)
+
+    trainer.run(Stage("pictures", recipe.pretrain.pictures, reader, whole, reader.parameters()))
+    trainer.run(
+        Stage("marker_colours", recipe.pretrain.marker_colours, reader, colours, reader.closer_look.parameters())
+    )
+
+
+def _together(encoder: GeometryEncoder, readers: RelationReaders, picture_reader: PictureReader) -> nn.Module:
+    return nn.ModuleDict({"encoder": encoder, "readers": readers, "picture_reader": picture_reader})

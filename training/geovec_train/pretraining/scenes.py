@@ -15,7 +15,7 @@ from geovec.model.config import EncoderConfig
 from geovec.model.layers import Attention, mean_by_owner, mlp
 from geovec.model.scene_encoder import GeometryEncoder
 from geovec.model.tokenizer import GeometryTokens, tokenize
-from geovec_train.data.dataset import Example
+from geovec_train.data.example import Example
 from geovec_train.loop import Losses
 
 SEGMENT_PAIRS = 32

@@ -1,0 +1,3 @@
+from geovec_train.cli import main
+
+main()

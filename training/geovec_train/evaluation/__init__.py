@@ -1,0 +1,1 @@
+"""Scores and analyses of a model's generated answers, on held-out regions and wordings."""
