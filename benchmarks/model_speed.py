@@ -38,11 +38,19 @@ def seconds(backend, question, workspace):
 
 def main(backend):
     seconds(backend, FIRST, selection(0, 4))
-    print("| selected | first answer, median (slowest) | follow-up, median (slowest) |\n| --- | --- | --- |")
+    print(
+        "| selected | first answer, median (slowest) | follow-up, median (slowest) | ratio |"
+        + "\n"
+        + "| --- " * 4
+        + "|"
+    )
     for count in (4, 16):
         scenes = [selection(anchor, count) for anchor in np.random.default_rng(count).choice(900, SCENES)]
-        times = zip(*([seconds(backend, each, scene) for each in (FIRST, FOLLOW_UP)] for scene in scenes), strict=True)
-        print(f"| {count} |", *(f"{statistics.median(each):.2f} s ({max(each):.2f} s) |" for each in times))
+        first, then = zip(
+            *([seconds(backend, each, scene) for each in (FIRST, FOLLOW_UP)] for scene in scenes), strict=True
+        )
+        cells = (f"{statistics.median(each):.2f} s ({max(each):.2f} s) |" for each in (first, then))
+        print(f"| {count} |", *cells, f"{statistics.median(then) / statistics.median(first):.2f} |")
 
 
 if __name__ == "__main__":
