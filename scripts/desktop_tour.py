@@ -134,7 +134,7 @@ def look(dock, parcels):
     annotations.setCrs(parcels.crs())
     annotations.addItem(marker)
     dock.subject.clear.click()
-    iface.mapCanvas().setExtent(spot.buffer(22, 1).boundingBox())
+    iface.mapCanvas().setExtent(spot.buffer(28, 1).boundingBox())
     iface.mapCanvas().refresh()
     yield from ask(dock, "Which parcel is under the red marker?")
     assert dock.session.current.answer["features"] == [MARKED]
