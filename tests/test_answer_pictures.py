@@ -173,6 +173,13 @@ def test_a_doubtful_model_asks_back_and_leaves_no_pick(project, tmp_path, reply,
     assert said in answer.text
 
 
+def test_a_checkpoint_that_was_not_trained_on_pictures_picks_nothing(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(Eye, "reads_pictures", False)
+    answer = project.ask(MARKED, picture=MapImage.open(exported(tmp_path)))
+    assert (answer.status, answer.features) == ("unsupported", [])
+    assert "switch to the shipped one" in answer.text
+
+
 def test_free_text_is_marked_as_the_models_own(project, tmp_path):
     picture = MapImage.open(exported(tmp_path))
     marking = "In the model's own words, which nothing has checked: "

@@ -283,3 +283,19 @@ def test_a_csv_with_a_nul_byte_is_refused_and_does_not_lose_the_row(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"name,lat,lon\nNor\0th,48.8,2.4\nSouth,48.7,2.4\n")
     with pytest.raises(GeoVecError, match="NUL"):
         read_layer(tmp_path / "a.csv")
+
+
+SCHOOLS = "lot,lat,lon,pupils\n1,20.5,2.4,310\n2,20.7,2.6,90\n"
+
+
+@pytest.mark.parametrize("foot", ["Total,41.2,5,400", "TOTAL:,,,400", "Sum,41.2,5.0,400\nAverage,20.6,2.5,200"])
+def test_a_row_of_totals_is_no_feature(tmp_path, foot):
+    (tmp_path / "a.csv").write_text(SCHOOLS + foot)
+    layer = read_layer(tmp_path / "a.csv")
+    assert layer.places.tolist() == [[2.4, 20.5], [2.6, 20.7]]
+    assert layer.columns["lot"].numbers.tolist() == [1, 2]
+
+
+def test_a_place_that_is_named_total_is_kept(tmp_path):
+    (tmp_path / "a.csv").write_text(SCHOOLS + "Total,20.9,2.5,0")
+    assert len(read_layer(tmp_path / "a.csv")) == 3

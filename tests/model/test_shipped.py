@@ -1,8 +1,12 @@
 """The shipped checkpoint on its real backbone, with shapes that no training region holds."""
 
 import pytest
+import shapely
+from PIL import ImageDraw
+from shapely.affinity import affine_transform
 
-from geovec.geometry.render import render_scene
+from geovec.geometry.render import Style, render_scene
+from geovec.geometry.scene import build_scene
 from geovec.model.answerer import Answerer
 from geovec.model.checkpoint import SHIPPED
 
@@ -34,6 +38,38 @@ def answerer():
 def test_the_model_generates_the_right_answer(answerer, four_lots, question, point, text):
     image = render_scene(four_lots.window, four_lots.parcels)
     assert answerer.answer(four_lots, image, question, point).text == text
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("Which parcel is under the red marker?", "D"),
+        ("Which lot is drawn in blue?", "C"),
+        ("Which one is yellow?", "B"),
+        ("Which parcel is purple?", "none"),
+    ],
+)
+def test_the_model_reads_markers_and_colours_from_the_picture(answerer, four_lots, question, text):
+    grey, yellow, blue = (200, 200, 200), (245, 220, 50), (60, 110, 220)
+    image = render_scene(four_lots.window, four_lots.parcels, Style(fills=(grey, yellow, blue, grey, grey)))
+    marked = affine_transform(shapely.Point(75, 55), four_lots.window.world_to_image)
+    ImageDraw.Draw(image).circle(marked.coords[0], 7, "red", "black")
+    assert answerer.answer(four_lots, image, question, None).text == text
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        ("I wonder what direction B is from A.", "east"),
+        ("I need to know which is larger, B or C.", "C"),
+        ("Which is larger, B or I?", "I"),
+        ("What direction is I from A?", "north"),
+    ],
+)
+def test_the_pronoun_i_is_told_from_the_ninth_parcel(answerer, four_lots, question, text):
+    lots = [shapely.box(n % 4 * 40, n // 4 * 40, n % 4 * 40 + 10 + 2 * n, n // 4 * 40 + 20) for n in range(10)]
+    scene = build_scene(four_lots.frame, lots, [], None)
+    assert answerer.answer(scene, render_scene(scene.window, scene.parcels), question, None).text == text
 
 
 def test_the_weights_fit_in_the_package():

@@ -206,8 +206,7 @@ def trainer(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def tiny_checkpoints(tmp_path_factory, tiny_settings):
-    """Two untrained checkpoints of one tiny model."""
+def untrained_checkpoint(tmp_path_factory):
     import torch
 
     from geovec.model.backbones import load_backbone
@@ -216,12 +215,19 @@ def tiny_checkpoints(tmp_path_factory, tiny_settings):
     from geovec.model.download import backbone_checksum
     from geovec.model.vlm import GeoVecVLM
 
-    config, folders = ModelConfig(**tiny_settings()), []
-    for seed in (0, 1):
+    def save(settings, seed=0):
         torch.manual_seed(seed)
+        config, folder = ModelConfig(**settings), tmp_path_factory.mktemp("checkpoint")
         model = GeoVecVLM(config, load_backbone(config, torch.float32))
         checksum = backbone_checksum(model.backbone.folder)
         description = Description(model=config, backbone_checksum=checksum, recipe={}, training_regions=[], scores={})
-        folders.append(tmp_path_factory.mktemp("checkpoint"))
-        save_checkpoint(model, description, folders[-1])
-    return folders
+        save_checkpoint(model, description, folder)
+        return folder
+
+    return save
+
+
+@pytest.fixture(scope="session")
+def tiny_checkpoints(untrained_checkpoint, tiny_settings):
+    """Two of one tiny model."""
+    return [untrained_checkpoint(tiny_settings(), seed) for seed in (0, 1)]

@@ -6,6 +6,7 @@ import pytest
 
 from geovec.errors import GeoVecError
 from geovec.server.run import serve
+from geovec_train.recipe import load_recipe
 
 
 def test_it_reads_tokens_from_a_file_and_ends_when_its_parent_does(launch, trainer, tmp_path):
@@ -21,6 +22,14 @@ def test_it_reads_tokens_from_a_file_and_ends_when_its_parent_does(launch, train
     assert analyst.checkpoints() == []
     analyst.server.stdin.close()
     assert analyst.server.wait(60) == 0
+
+
+def test_it_serves_the_papers_model_on_qwen(launch, untrained_checkpoint, tiny_settings):
+    settings = load_recipe("paper").model.model_dump() | tiny_settings("qwen")
+    analyst = launch("--checkpoint", untrained_checkpoint(settings))
+    answer = analyst.finished(analyst.start_job().json()["id"])
+    assert answer["features"] == [1]
+    assert 0 < answer["model"]["confidence"] < 1
 
 
 def test_unsafe_or_impossible_settings_are_refused(tmp_path):

@@ -11,12 +11,14 @@ import pyogrio
 import shapely
 
 from geovec.errors import GeoVecError
+from geovec.geometry.frame import Geometries
 from geovec.geometry.geojson import check_all_read, entry_types
 from geovec.geometry.layer import Layer
 from geovec.geometry.limits import check_size
-from geovec.geometry.numerals import coordinates, with_plain_numbers
+from geovec.geometry.numerals import Cells, coordinates, with_plain_numbers
 from geovec.geometry.sources import TABLES, Source, choose_source, list_sources, reading_file
-from geovec.geometry.tables import MAX_CELL_LENGTH, tidy_table
+from geovec.geometry.tables import MAX_CELL_LENGTH, Header, tidy_table
+from geovec.geometry.totals import rows_above_totals
 from geovec.geometry.wkb import parse_wkb
 
 GEOJSON = (".geojson", ".json", ".geojsonl", ".geojsons", ".jsonl", ".ndjson")
@@ -75,8 +77,13 @@ def _read_table(source: Source, encoding: str | None) -> dict[str, Any]:
         if (projection := source.path.with_suffix(".prj")).is_file():
             crs = projection.read_text(encoding="utf-8-sig")
         layer = _read(source.name, tidied, encoding="UTF-8", **header.gdal_options)
-    columns = with_plain_numbers(source.unpacked.name, layer["columns"], header.delimiter)
-    if not header.has_shapes:
-        x, y = (coordinates(columns[header.names[place]]) for place in header.geometry)
-        layer["geometries"] = np.where((x == 0) & (y == 0), None, shapely.points(x, y))  # 0, 0 is for "unknown".
-    return layer | {"crs": crs, "columns": columns}
+    cells = layer["columns"]
+    rows = rows_above_totals(cells, layer["geometries"] if header.has_shapes else _points(cells, header))
+    columns = with_plain_numbers(source.unpacked.name, {name: cells[name][:rows] for name in cells}, header.delimiter)
+    geometries = layer["geometries"][:rows] if header.has_shapes else _points(columns, header)
+    return {"geometries": geometries, "crs": crs, "ids": layer["ids"][:rows], "columns": columns}
+
+
+def _points(columns: dict[str, Cells], header: Header) -> Geometries:
+    x, y = (coordinates(columns[header.names[place]]) for place in header.geometry)
+    return np.where((x == 0) & (y == 0), None, shapely.points(x, y))  # 0, 0 is for "unknown".

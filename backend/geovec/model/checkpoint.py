@@ -55,7 +55,7 @@ def read_description(folder: Path) -> Description:
         if stored["format_version"] > FORMAT_VERSION:
             raise GeoVecError(f"The checkpoint {folder} was made by a newer GeoVec; update GeoVec to use it.")
         return Description.model_validate(stored)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
         raise _damaged(folder) from error
 
 
