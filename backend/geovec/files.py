@@ -14,11 +14,12 @@ def replacing(path: Path, *faults: type[Exception]) -> Iterator[Path]:
 
     `faults` are what the writer raises for a failed write, besides OSError.
     """
+    failures: tuple[type[Exception], ...] = (OSError, *faults)
     try:
         with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, path.name)
             yield draft
             draft.replace(path)
-    except (OSError, *faults) as error:
+    except failures as error:
         cause = getattr(error, "strerror", None) or error
         raise GeoVecError(f"GeoVec cannot write {path} ({cause}); free some space or choose another place.") from error

@@ -86,4 +86,6 @@ def _read_table(source: Source, encoding: str | None) -> dict[str, Any]:
 
 def _points(columns: dict[str, Cells], header: Header) -> Geometries:
     x, y = (coordinates(columns[header.names[place]]) for place in header.geometry)
-    return np.where((x == 0) & (y == 0), None, shapely.points(x, y))  # 0, 0 is for "unknown".
+    points = shapely.points(x, y)
+    points[(x == 0) & (y == 0)] = None  # 0, 0 is for "unknown".
+    return points

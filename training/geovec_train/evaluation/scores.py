@@ -24,7 +24,8 @@ def score(outcomes: Sequence[Outcome]) -> Scores:
     """The interval is Wilson's, widened as far as the errors gather in the same scenes."""
     if not outcomes:
         return {"questions": 0, "accuracy": None, "interval": None, "chance": None}
-    share, surplus = np.mean([o.right for o in outcomes]), defaultdict(float)
+    share = float(np.mean([o.right for o in outcomes]))
+    surplus: dict[int, float] = defaultdict(float)
     for outcome in outcomes:
         surplus[id(outcome.example)] += outcome.right - share
     design_effect = np.square(list(surplus.values())).sum() / max(len(outcomes) * share * (1 - share), 1e-9)

@@ -117,7 +117,7 @@ def _trend(cause: np.ndarray, effect: np.ndarray) -> Scores:
     ranks = [values.argsort().argsort() for values in (cause, effect)]
     tenths = np.array_split(cause.argsort(), min(10, len(cause)))
     return {
-        "spearman": round(float(np.corrcoef(ranks)[0, 1]), 3),
+        "spearman": round(float(np.corrcoef(ranks).flat[1]), 3),
         "x": [mean(cause[each]) for each in tenths],
         "y": [mean(effect[each]) for each in tenths],
     }

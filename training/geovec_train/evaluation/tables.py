@@ -6,8 +6,8 @@ from typing import Any
 
 def markdown_table(corner: str, rows: Mapping[str, Mapping[str, Any]]) -> str:
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
-    lines = [[corner, *columns], ["---"] * (1 + len(columns))]
-    lines += [[name, *(row.get(column) for column in columns)] for name, row in rows.items()]
+    lines: list[list[Any]] = [[corner, *columns], ["---"] * (1 + len(columns))]
+    lines += [[name, *map(row.get, columns)] for name, row in rows.items()]
     return "\n".join(f"| {' | '.join(map(_cell, line))} |" for line in lines)
 
 
