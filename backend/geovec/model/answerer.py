@@ -22,6 +22,8 @@ from geovec.model.vlm import GeoVecVLM, Perceived
 
 CACHED_SCENES = 4
 MAX_FREE_TOKENS = 60
+# Left to itself, a small backbone takes a cadastral plan for a table, or for a map of some country.
+SETTING = "This is a map of land parcels, with no text or legend."
 
 
 @dataclass(frozen=True)
@@ -87,12 +89,12 @@ class Answerer:
         return self._converse(scene, image, f"{question} The answer is {answer}. Explain why, from the map.", point)
 
     def describe(self, scene: Scene, image: Image.Image, question: str) -> str:
-        return self._converse(scene, image, question, None)
+        return self._converse(scene, image, f"Describe its colours and shapes. {question}", None)
 
     @torch.no_grad()
     def _converse(self, scene: Scene, image: Image.Image, words: str, point: Point | None) -> str:
         """Fusion is trained to give one word, so free text is the backbone's alone. It is cut at its last full stop."""
-        text = self.model.read(self._perceive(scene, image, point), [Question(words)])
+        text = self.model.read(self._perceive(scene, image, point), [Question(f"{SETTING} {words}")])
         said = generate(self.model, text, None, MAX_FREE_TOKENS)[0].text
         return said[: said.rfind(".") + 1] or said
 
