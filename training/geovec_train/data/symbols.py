@@ -13,7 +13,7 @@ from geovec.model.picture_reader import COLOURS
 from geovec_train.data.colours import draw_shade
 
 TILE, OVERSAMPLING = 64, 3
-MARKER_RADII = (3.2, 13.0)  # px
+MARKER_RADII = (3.2, 13.0)  # px; QGIS's usual marker, of 2 mm, has 3.8
 LABEL_CHARACTERS = list("0123456789012345678900-ABCDOXaeost. ")
 
 
@@ -26,12 +26,12 @@ _DISC = shapely.Point(0, 0).buffer(1)
 _CROSS = shapely.box(-1, -0.22, 1, 0.22).union(shapely.box(-0.22, -1, 0.22, 1))
 # Of radius 1, with y downwards, around the place that they mark.
 SHAPES = [
-    *[_DISC] * 6,
+    *[_DISC] * 5,
     *[_spiked(5, 0.42)] * 2,
     shapely.box(-1, -1, 1, 1),
     _spiked(2, 1),
     _spiked(3, 0.5),
-    _CROSS,
+    *[_CROSS] * 2,
     affinity.rotate(_CROSS, 45),
     shapely.Point(0, -1.4).buffer(0.7).union(shapely.Point(0, 0)).convex_hull,
 ]
@@ -40,7 +40,7 @@ SHAPES = [
 def draw_marker(image: Image.Image, place: np.ndarray, colour: Colour, rng: Generator) -> None:
     """`place` is in pixels."""
     shape = SHAPES[rng.integers(len(SHAPES))]
-    radius = np.exp(rng.uniform(*np.log(MARKER_RADII))) + 2 * (shape.area < 2.1)
+    radius = np.exp(rng.uniform(*np.log(MARKER_RADII)))
     corner = place.astype(int) - TILE // 2
     outline = OVERSAMPLING * (radius * shapely.get_coordinates(shape) + place - corner)
 
@@ -50,7 +50,7 @@ def draw_marker(image: Image.Image, place: np.ndarray, colour: Colour, rng: Gene
         edge = draw_shade("black" if beneath.mean() > 110 else "white", rng)
     tile = Image.new("RGBA", (TILE * OVERSAMPLING,) * 2)
     ImageDraw.Draw(tile).polygon(outline.flatten().tolist(), colour)
-    ImageDraw.Draw(tile).line(outline.flatten().tolist(), edge, int(rng.integers(1, 2 + radius // 2)), "curve")
+    ImageDraw.Draw(tile).line(outline.flatten().tolist(), edge, int(rng.integers(1, 3 + radius // 2)), "curve")
     tile = tile.reduce(OVERSAMPLING)
     image.paste(tile, tuple(corner.tolist()), tile)
 

@@ -19,6 +19,8 @@ from geovec_train.loop import Losses
 # Markers, and labels that are no markers, fill a shaken grid, so that one picture teaches as much as dozens.
 GRID = np.argwhere(np.ones((11, 11)))
 MARKERS, LABELS = 60, 35
+# QGIS draws labels last, so some lie over a marker, up to this many pixels off.
+COVERED, LABEL_OFFSET = 10, 12
 # A real map has far fewer markers, so a false one counts for more.
 FALSE_MARKER_WEIGHT = 3
 
@@ -59,6 +61,7 @@ def marker_colour_losses(reader: PictureReader, example: Example, rng: Generator
 def _crowded_picture(example: Example, rng: Generator) -> Drawing:
     slots = (rng.permutation(GRID) + rng.uniform(0.2, 0.8, GRID.shape)) * IMAGE_SIZE / len(GRID) ** 0.5
     drawing = draw_picture(example, rng, slots[:MARKERS])
-    for some in np.array_split(slots[-LABELS:], 5):
+    over_markers = slots[:COVERED] + rng.uniform(-LABEL_OFFSET, LABEL_OFFSET, (COVERED, 2))
+    for some in np.array_split(rng.permutation([*slots[-LABELS:], *over_markers]), 5):
         draw_labels(drawing.image, some, rng)
     return drawing
