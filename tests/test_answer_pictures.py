@@ -84,7 +84,7 @@ def test_an_exported_map_is_put_in_its_place(project, tmp_path, how):
     picture = MapImage.open(exported(tmp_path, **how), crs="EPSG:3857" if "crs" in how else None)
     answer, eye = project.ask(MARKED, picture=picture), project._loaded_model
     assert (answer.status, answer.source, answer.features) == ("answered", "model", [23])
-    assert "from the picture that it is parcel 23 (confidence 0.90)" in answer.text
+    assert "from the picture that it is parcel 23 (confidence 90.0%)" in answer.text
     assert (answer.model.features, answer.model.confidence, answer.model.agrees) == ([23], 0.9, None)
     marker = eye.scene.frame.unproject(eye.marker, project.layers[0].crs)[0]
     assert marker.coords[0] == approx((WEST + 75, SOUTH + 45), abs=0.1)

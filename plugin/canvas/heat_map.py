@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
 COLOUR = (200, 0, 160)
-STRONGEST = 190  # The opacity of a value of 1, of 255.
+STRONGEST = 110  # The opacity of a value of 1, of 255. A marker must show through it.
 UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 

@@ -23,7 +23,7 @@ class Scores(QTreeWidget):
         self.clear()
         if report is None:
             return
-        for key, title in (("own", tr("Your layer")), ("original", tr("Original regions"))):
+        for key, title in (("own", tr("Your layer")), ("original", tr("Original tasks"))):
             before, after = report["before"].get(key), report["after"].get(key)
             if before and after:
                 counted = tr("{title} ({count} questions)").format(title=title, count=after["questions"])

@@ -143,7 +143,7 @@ def _chosen(picture: q.Picture, generated: "Generated", index: int, workspace: W
         notes.append(sentence(f"a picture cannot tell it from what covers the same ground: {say.names(others)}"))
     return Answer(
         status="answered",
-        text=f"The model reads from the picture that it is {name} (confidence {generated.confidence:.2f}).",
+        text=f"The model reads from the picture that it is {name} (confidence {generated.confidence:.1%}).",
         features=features,
         # The letter that the model wrote counts the parcels in view, and means nothing to the user.
         model=ModelAnswer(text=name, value=None, features=features, confidence=generated.confidence, agrees=None),

@@ -41,7 +41,7 @@ def print_text(answer: Answer) -> None:
             console.print(_plain(f"{rest:,} more rows: see --export or --json.", "dim"))
     if (model := answer.model) and answer.source == "measured":
         verdict = "agrees" if model.agrees else "disagrees"
-        console.print(_plain(f"Model: {model.text} ({verdict}, confidence {model.confidence:.2f})"))
+        console.print(_plain(f"Model: {model.text} ({verdict}, confidence {model.confidence:.1%})"))
     if answer.explanation:
         console.print(_plain(answer.explanation))
     for note in answer.notes:

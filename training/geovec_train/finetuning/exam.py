@@ -54,11 +54,14 @@ def judge(before: dict[str, Scores], after: dict[str, Scores]) -> Scores:
     old, new = before["own"], after["own"]
     better = no_worse and (new["accuracy"], -new["readers_loss"]) > (old["accuracy"], -old["readers_loss"])
     changes = [
-        f"on {ground} from {before[part]['accuracy']:.1%} to {after[part]['accuracy']:.1%} "
+        f"from {before[part]['accuracy']:.1%} to {after[part]['accuracy']:.1%} on {ground} "
         f"({after[part]['questions']} questions)"
         for part, ground in (("own", "the held-out part of your layer"), ("original", "the original tasks"))
     ]
-    verdict = "The tuned model is kept." if better else "The tuned model is no better, so the starting one is kept."
+    gain = "answers better" if new["accuracy"] > old["accuracy"] else "reads your parcels' shapes more closely"
+    verdict = (
+        f"The tuned model {gain}, and is kept." if better else "Tuning gained nothing, so the starting model is kept."
+    )
     return {
         "format_version": 1,
         "kept": "tuned" if better else "starting",
