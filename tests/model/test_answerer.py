@@ -34,6 +34,12 @@ def test_calibration_brings_confidence_to_the_share_that_is_right():
     assert calibration(torch.tensor([0.9999, 0.99])).tolist() == pytest.approx([0.9, 0.5], abs=0.02)
 
 
+def test_a_run_of_right_answers_does_not_make_a_doubtful_one_confident():
+    calibration = Calibration()
+    calibration.fit(torch.linspace(0.99, 0.9999, 400), torch.ones(400, dtype=torch.bool))
+    assert calibration(torch.tensor([0.3])).item() == pytest.approx(0.3)
+
+
 @pytest.mark.parametrize("recipe", [{}, {"family": "qwen", "encoder_skip": False, "picture_reader": False}])
 def test_overlays_and_free_text_leave_the_answer_as_it_was(build_model, four_lots, recipe):
     answerer = Answerer(build_model(**recipe).requires_grad_(False))

@@ -18,7 +18,8 @@ class Calibration(nn.Module):
         self.register_buffer("line", torch.tensor([1.0, 0.0]))
 
     def forward(self, probabilities: Tensor) -> Tensor:
-        return _log_odds(self.line, probabilities).sigmoid()
+        """Never above the probability: validation has too few doubtful answers to vouch for one."""
+        return torch.minimum(_log_odds(self.line, probabilities).sigmoid(), probabilities)
 
     def fit(self, probabilities: Tensor, right: Tensor) -> None:
         """On held-out answers. Platt's softened targets keep a run of right answers from implying certainty."""

@@ -92,7 +92,7 @@ def _input_tokens(model: GeoVecVLM, examined: Sequence[Examined]) -> Scores:
     tokenizer, encoder = model.backbone.prompter.tokenizer, model.config.encoder
     written = (serialise(each.example.scene, encoder) for each in examined)
     as_text = [
-        each.input_tokens - each.geometry_tokens + len(tokenizer.encode(text, add_special_tokens=False))
+        each.input_tokens - each.geometry_tokens + len(tokenizer.encode(text, add_special_tokens=False, verbose=False))
         for each, text in zip(examined, written, strict=True)
     ]
     return {"geovec": mean(each.input_tokens for each in examined), "geojson": mean(as_text)}
