@@ -42,9 +42,9 @@ def with_geojson(model, scene, _image, vision):
     given = torch.cat([before, vision.tokens, after])
     states, cache = given, None
     for _ in range(2):
-        passed = backbone.language(inputs_embeds=states[None].to(backbone.dtype), past_key_values=cache, use_cache=True)
+        passed = backbone.language(inputs_embeds=states[None].to(backbone.dtype), cache=cache, use_cache=True)
         token = backbone.model.lm_head(passed.last_hidden_state[0, -1:]).argmax(-1)
-        states, cache = backbone.embed(token), passed.past_key_values
+        states, cache = backbone.embed(token), passed.cache
     return len(given)
 
 
