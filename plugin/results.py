@@ -30,6 +30,9 @@ from .export.catalogue import as_text
 from .export.snapshot import Snapshot, plain
 from .sources import Sources, feature_name
 
+# Where the comma is the decimal mark, a spreadsheet starts a new cell at each semicolon.
+FORMULA_START = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@])")
+
 
 class Row(NamedTuple):
     feature: FeatureRef | None
@@ -108,8 +111,8 @@ class Table:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet runs text that starts like a formula; an apostrophe keeps it text."""
-    formula = isinstance(value, str) and re.match(r"\s*[=+\-@]", value) and not re.fullmatch(r"[-+]?[\d.]+", value)
-    return f"'{value}" if formula else value
+    is_text = isinstance(value, str) and not re.fullmatch(r"[-+]?[\d.]+", value)
+    return FORMULA_START.sub("'", value) if is_text else value
 
 
 class RelatedRecords:

@@ -3,6 +3,7 @@
 import csv
 
 import pytest
+from plugin.results import Row, Table
 from qgis.core import QgsRelation
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QApplication
@@ -92,3 +93,9 @@ def test_names_that_look_like_code_stay_text(dock, project, add_layer, box, ask,
     until(lambda: project.count() == 2)
     (added,) = project.mapLayersByName("A saved question")
     assert [feature[field] for feature in added.getFeatures()] == [value]
+
+
+@pytest.mark.parametrize(("text", "written"), [("lot;=1+1", "lot;'=1+1"), (" @x", "' @x"), ("-4.5", "-4.5")])
+def test_no_part_of_a_cell_runs_as_a_formula(text, written):
+    rows = [Row(None, [text])]
+    assert Table(["note"], rows, {}, None).as_csv(rows).splitlines() == ["note", written]

@@ -162,7 +162,7 @@ class Scores(BaseModel):
 
 
 class Report(BaseModel):
-    """`before` and `after` hold the scores on the analyst's `own` layer and on the `original` regions."""
+    """`before` and `after` hold the scores on the analyst's `own` layer and on the `original` tasks."""
 
     kept: str
     summary: str
