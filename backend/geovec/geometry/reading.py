@@ -76,10 +76,10 @@ def _read_table(source: Source, encoding: str | None) -> dict[str, Any]:
         if (projection := source.path.with_suffix(".prj")).is_file():
             crs = projection.read_text(encoding="utf-8-sig")
         layer = _read(source.name, tidied, encoding="UTF-8", **header.gdal_options)
-    cells = layer["columns"]
-    rows = rows_above_totals(cells, layer["geometries"] if header.has_shapes else _points(cells, header))
+    cells, shapes = layer["columns"], layer["geometries"]
+    rows = rows_above_totals(cells, len(layer["ids"]), lambda: shapes if header.has_shapes else _points(cells, header))
     columns = with_plain_numbers(source.unpacked.name, {name: cells[name][:rows] for name in cells}, header.delimiter)
-    geometries = layer["geometries"][:rows] if header.has_shapes else _points(columns, header)
+    geometries = shapes[:rows] if header.has_shapes else _points(columns, header)
     return {"geometries": geometries, "crs": crs, "ids": layer["ids"][:rows], "columns": columns}
 
 

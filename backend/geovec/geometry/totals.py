@@ -1,6 +1,7 @@
 """The rows of totals that a spreadsheet puts under a table, which are no features."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 import shapely
@@ -13,13 +14,14 @@ LABEL = re.compile(r"(grand )?(totals?|sum|average|mean|summe|gesamt|somme|total
 ROUNDING = 0.01
 
 
-def rows_above_totals(columns: dict[str, Cells], geometries: Geometries) -> int:
+def rows_above_totals(columns: dict[str, Cells], rows: int, read_geometries: Callable[[], Geometries]) -> int:
     """A label alone is not enough, as a filling station may be named Total."""
-    count = len(geometries)
+    count = rows
     while count > 1 and any(LABEL.fullmatch(cells[count - 1] or "") for cells in columns.values()):
         count -= 1
-    if count == len(geometries):
-        return count
+    if count == rows:
+        return rows
+    geometries = read_geometries()
     places = shapely.get_coordinates(geometries[:count])
     sums, means = places.sum(0), places.sum(0) / max(len(places), 1)
 
@@ -30,7 +32,6 @@ def rows_above_totals(columns: dict[str, Cells], geometries: Geometries) -> int:
         is_sum = np.allclose(place, sums, rtol=0, atol=ROUNDING if len(places) > 1 else 0)
         return is_sum or np.allclose(place, means, rtol=1e-7, atol=0)
 
-    end = len(geometries)
-    while end > count and is_total(end - 1):
-        end -= 1
-    return end
+    while rows > count and is_total(rows - 1):
+        rows -= 1
+    return rows
