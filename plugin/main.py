@@ -11,8 +11,8 @@ from qgis.PyQt.QtWidgets import QAction
 from qgis.utils import iface
 
 from .backend.connection import Connection
+from .common.messages import tr
 from .dock.dock import Dock
-from .messages import tr
 from .processing.provider import Provider
 
 

@@ -23,7 +23,10 @@ def stage(plugins: Path) -> Path:
     """The plugin as QGIS loads it, less the wheel."""
     folder = plugins / FOLDER
     shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(ROOT / "plugin", folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
+    # plugin/rules is a link to the backend's, which a checkout on Windows may hold as a plain file.
+    ignored = shutil.ignore_patterns("__pycache__", ".*", "rules")
+    shutil.copytree(ROOT / "plugin", folder, ignore=ignored)
+    shutil.copytree(ROOT / "backend/geovec/rules", folder / "rules", ignore=ignored)
     shutil.copyfile(ROOT / "backend/geovec/sample/alewife.gpkg", folder / "sample.gpkg")
     for name in ("metadata.txt", "LICENSE"):
         shutil.copyfile(ROOT / name, folder / name)

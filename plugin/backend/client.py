@@ -10,8 +10,8 @@ from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkAccessManager, QNetworkProxy, QNetworkReply, QNetworkRequest
 
-from ..flow import signalled
-from ..messages import UserError, tr
+from ..common.flow import signalled
+from ..common.messages import UserError, tr
 
 API_VERSION = 1
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsSettings
 
-from ..flow import in_background
-from ..messages import UserError, tr
+from ..common.flow import in_background
+from ..common.messages import UserError, tr
 from .client import Address, Client
 from .installer import Installation
 from .local import LocalBackend

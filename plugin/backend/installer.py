@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from qgis.PyQt.QtCore import QObject, QStandardPaths, pyqtSignal
 
-from ..flow import in_background
-from ..messages import UserError, tr
+from ..common.flow import in_background
+from ..common.messages import UserError, tr
 from .own_python import fetch_python, own_python
 from .processes import Process, start
 

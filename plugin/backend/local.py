@@ -6,7 +6,7 @@ import secrets
 import threading
 from pathlib import Path
 
-from ..messages import UserError, tr
+from ..common.messages import UserError, tr
 from .client import Address
 from .processes import Process, start
 

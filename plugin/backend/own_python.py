@@ -14,8 +14,8 @@ from qgis.core import QgsNetworkAccessManager
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
-from ..flow import in_background, signalled
-from ..messages import UserError, tr
+from ..common.flow import in_background, signalled
+from ..common.messages import UserError, tr
 
 ARCHIVE = (
     "https://github.com/astral-sh/python-build-standalone/releases/download/20261215/"

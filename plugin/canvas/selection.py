@@ -9,7 +9,7 @@ from typing import NamedTuple
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ..state import has_shapes
+from ..project.state import has_shapes
 
 __all__ = ["LETTERS", "FeatureRef", "Selection", "by_layer"]
 

@@ -14,12 +14,12 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ..common.flow import Flow, Latest, in_background
+from ..common.messages import explain, tr
 from ..export.extent import WGS84
 from ..export.snapshot import Snapshot
-from ..flow import Flow, Latest, in_background
-from ..messages import explain, tr
-from ..sources import feature_name
-from ..state import ProjectState
+from ..project.layers import feature_name
+from ..project.state import ProjectState
 from .overlay import Overlay
 from .selection import LETTERS, FeatureRef, Selection, by_layer
 

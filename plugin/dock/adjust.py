@@ -9,8 +9,8 @@ from typing import Any
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLabel, QWidget
 
-from ..messages import tr
-from ..queries import Node, nodes
+from ..ask.queries import Node, nodes
+from ..common.messages import tr
 from .widgets import button, row
 
 UNIT_LABELS = {"m2": "m²", "km2": "km²", "ft2": "sq ft", "yd2": "sq yd", "mi2": "sq mi", "percent": "%"}

@@ -8,10 +8,10 @@ from typing import Any
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
+from ..ask.session import Session
 from ..canvas.selection import LETTERS
-from ..messages import tr
-from ..session import Session
-from ..state import Record
+from ..common.messages import tr
+from ..project.state import Record
 from .adjust import QueryEditor
 from .model_box import ModelBox
 from .model_inputs import save_inputs, show_picture

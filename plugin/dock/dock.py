@@ -7,9 +7,9 @@ from qgis.gui import QgsDockWidget, QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QSplitter, QWidget
 
+from ..ask.session import Session
 from ..backend.connection import BackendSettings, Connection
 from ..canvas.subject import Subject
-from ..session import Session
 from ..settings.dialog import SettingsDialog
 from .footer import Footer
 from .history import History

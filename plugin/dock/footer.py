@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QHBoxLayout, QWidget
 
+from ..ask.session import Session
 from ..backend.connection import BackendSettings
-from ..flow import Latest
-from ..messages import explain, tr
-from ..session import Session
+from ..common.flow import Latest
+from ..common.messages import explain, tr
 from ..training.dialog import TrainingDialog
 from .widgets import button, text
 

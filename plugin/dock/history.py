@@ -7,10 +7,10 @@ from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtGui import QPalette
 from qgis.PyQt.QtWidgets import QScrollArea
 
-from ..messages import tr
-from ..sample import add_sample
-from ..session import Session
-from ..state import Record
+from ..ask.session import Session
+from ..common.messages import tr
+from ..project.sample import add_sample
+from ..project.state import Record
 from .card import Card
 from .widgets import button, column, row, text
 

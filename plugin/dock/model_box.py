@@ -6,10 +6,10 @@ from functools import partial
 
 from qgis.PyQt.QtWidgets import QMenu, QVBoxLayout, QWidget
 
-from ..consulting import Consulting
-from ..current import Current
-from ..messages import tr
-from ..state import Record
+from ..ask.latest_answer import Current
+from ..ask.model_requests import Consulting
+from ..common.messages import tr
+from ..project.state import Record
 from .widgets import GREEN, PURPLE, add_action, button, menu_button, notice, row, text
 
 

@@ -9,8 +9,8 @@ import zipfile
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QMessageBox, QWidget
 
-from ..current import Current
-from ..messages import tr
+from ..ask.latest_answer import Current
+from ..common.messages import tr
 from .saving import save_as
 
 

@@ -8,10 +8,10 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import QMenu, QPlainTextEdit, QProgressBar, QPushButton, QVBoxLayout, QWidget
 
-from ..examples import example_questions
-from ..messages import tr
-from ..session import Session
-from ..state import Record
+from ..ask.examples import example_questions
+from ..ask.session import Session
+from ..common.messages import tr
+from ..project.state import Record
 from .widgets import RED, add_action, button, menu_button, notice, row, text
 
 

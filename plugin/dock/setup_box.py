@@ -7,8 +7,8 @@ from qgis.PyQt.QtWidgets import QProgressBar, QPushButton, QVBoxLayout, QWidget
 
 from ..backend.connection import Connection
 from ..backend.installer import Installer
-from ..flow import Latest
-from ..messages import explain, tr
+from ..common.flow import Latest
+from ..common.messages import explain, tr
 from .widgets import notice, row, text
 
 

@@ -17,10 +17,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from ..ask.session import Session
 from ..canvas.selection import LETTERS, FeatureRef
 from ..canvas.tools import ClickTool
-from ..messages import tr
-from ..session import Session
+from ..common.messages import tr
 from .widgets import button, row, text
 
 VISIBLE_LETTERS = 4

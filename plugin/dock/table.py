@@ -10,10 +10,10 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QAbstractTableModel, QModelIndex, Qt
 from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableView, QVBoxLayout, QWidget
 
-from ..flow import Latest, in_background
-from ..messages import tr
-from ..results import Row, Table, available_columns
-from ..session import Session
+from ..ask.session import Session
+from ..common.flow import Latest, in_background
+from ..common.messages import tr
+from ..results.table import Row, Table, available_columns
 from .saving import save_as
 from .widgets import add_action, button, menu_button, row
 

@@ -25,7 +25,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
-from ..messages import UserError, tr
+from ..common.messages import UserError, tr
 from .extent import WGS84
 
 

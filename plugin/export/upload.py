@@ -13,7 +13,7 @@ from typing import Any
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback, QgsGeometry, QgsRectangle, QgsWkbTypes
 
 from ..backend.client import Client
-from ..flow import in_background
+from ..common.flow import in_background
 from .cache import Recent
 from .snapshot import Snapshot, plain
 

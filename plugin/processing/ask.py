@@ -20,14 +20,14 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..ask.inquiry import Inquiry, Question
 from ..canvas.selection import FeatureRef
+from ..common.flow import cancellable
+from ..common.messages import UserError, tr
 from ..export.extent import WGS84
-from ..flow import cancellable
-from ..inquiry import Inquiry, Question
-from ..messages import UserError, tr
-from ..results import TableBuilder
-from ..sources import Sources
-from ..state import ProjectState
+from ..project.layers import Sources
+from ..project.state import ProjectState
+from ..results.table import TableBuilder
 from .base import Algorithm, Parameters, stopping_with_reason, wait_for
 
 

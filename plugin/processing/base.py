@@ -17,8 +17,8 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QEventLoop
 
 from ..backend.connection import Connection
-from ..flow import Flow
-from ..messages import UserError, explain, tr
+from ..common.flow import Flow
+from ..common.messages import UserError, explain, tr
 
 T = TypeVar("T")
 Parameters = dict[str, Any]

@@ -17,12 +17,12 @@ from qgis.core import (
     QgsProject,
 )
 
+from ..common.files import write_whole
+from ..common.flow import cancellable
+from ..common.messages import tr
 from ..export.snapshot import Snapshot
-from ..files import write_whole
-from ..flow import cancellable
-from ..messages import tr
-from ..sources import Sources
-from ..state import ProjectState
+from ..project.layers import Sources
+from ..project.state import ProjectState
 from ..training import job
 from ..training.checkpoints import Checkpoint, download_checkpoint, use_checkpoint
 from .base import Algorithm, Parameters, stopping_with_reason, wait_for

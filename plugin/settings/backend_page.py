@@ -9,9 +9,9 @@ from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QPushButton, QRadioButto
 
 from ..backend.client import Address, Client
 from ..backend.connection import BackendSettings, Connection
+from ..common.flow import Latest
+from ..common.messages import UserError, explain, tr
 from ..dock.widgets import row, text
-from ..flow import Latest
-from ..messages import UserError, explain, tr
 
 
 class BackendPage(QWidget):

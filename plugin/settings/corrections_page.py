@@ -8,12 +8,12 @@ from dataclasses import replace
 from qgis.core import QgsFeedback, QgsProject
 from qgis.PyQt.QtWidgets import QListWidget, QVBoxLayout, QWidget
 
+from ..common.flow import Latest
+from ..common.messages import explain, tr
 from ..dock.saving import save_as
 from ..dock.widgets import button, row, text
-from ..flow import Latest
-from ..messages import explain, tr
-from ..sources import Sources
-from ..state import ProjectState
+from ..project.layers import Sources
+from ..project.state import ProjectState
 from ..training.job import corrected_questions
 
 

@@ -6,9 +6,9 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
+from ..common.messages import tr
 from ..dock.widgets import row, text
-from ..messages import tr
-from ..state import ProjectState, spatial_layers
+from ..project.state import ProjectState, spatial_layers
 
 KEY = Qt.ItemDataRole.UserRole
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QVBoxLayout, QWidget
 
-from ..messages import UserError, tr
-from ..session import Session
+from ..ask.session import Session
+from ..common.messages import UserError, tr
 from .backend_page import BackendPage
 from .corrections_page import CorrectionsPage
 from .data_page import DataPage

@@ -6,11 +6,11 @@ from qgis.core import Qgis, QgsProject
 from qgis.gui import QgsCheckableComboBox, QgsFieldComboBox, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QListWidget, QWidget
 
+from ..common.messages import tr
 from ..dock.widgets import button, row, text
 from ..export.catalogue import MAX_CATEGORIES, as_text
 from ..export.snapshot import plain
-from ..messages import tr
-from ..state import ProjectState
+from ..project.state import ProjectState
 
 
 class TermsPage(QWidget):

@@ -11,10 +11,10 @@ from qgis.PyQt.QtCore import QDateTime, QLocale, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QGroupBox, QListWidget, QListWidgetItem, QMessageBox, QVBoxLayout
 
 from ..backend.connection import BackendSettings, Connection
+from ..common.flow import Latest
+from ..common.messages import explain, tr
 from ..dock.saving import save_as
 from ..dock.widgets import button, row, text
-from ..flow import Latest
-from ..messages import explain, tr
 from .checkpoints import Checkpoint, download_checkpoint, import_checkpoint, list_checkpoints, use_checkpoint
 from .scores import Scores
 

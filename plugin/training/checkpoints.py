@@ -7,9 +7,9 @@ from typing import Any
 
 from ..backend.client import Client
 from ..backend.connection import BackendSettings
+from ..common.flow import in_background
+from ..common.messages import UserError, tr
 from ..export.upload import upload
-from ..flow import in_background
-from ..messages import UserError, tr
 from .job import MAX_NAME_LENGTH
 
 PART_BYTES = 8_000_000

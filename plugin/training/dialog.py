@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QWidget
 
-from ..messages import tr
-from ..session import Session
+from ..ask.session import Session
+from ..common.messages import tr
 from .checkpoint_box import CheckpointBox
 from .train_box import TrainBox
 

@@ -10,11 +10,11 @@ from typing import Any
 from qgis.core import QgsFeedback
 
 from ..backend.client import Client
+from ..common.flow import cancellable, in_background, sleep
+from ..common.messages import UserError, tr
 from ..export.snapshot import Snapshot
 from ..export.upload import upload_layer
-from ..flow import cancellable, in_background, sleep
-from ..messages import UserError, tr
-from ..sources import Sources
+from ..project.layers import Sources
 
 DEFAULT_MINUTES, MAX_MINUTES = 12, 240
 MAX_NAME_LENGTH = 200

@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPalette, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
-from ..messages import tr
+from ..common.messages import tr
 
 COLOURS = ("#2f86d6", "#e8590c", "#2fa84f", "#aa46c8")  # They read on light and dark alike.
 

@@ -19,14 +19,14 @@ from qgis.PyQt.QtWidgets import (
     QVBoxLayout,
 )
 
+from ..ask.session import Session
 from ..backend.client import Client
 from ..backend.connection import BackendSettings
+from ..common.flow import Latest, cancellable
+from ..common.messages import UserError, explain, tr
 from ..dock.widgets import row, text
 from ..export.snapshot import Snapshot
-from ..flow import Latest, cancellable
-from ..messages import UserError, explain, tr
-from ..session import Session
-from ..sources import Sources
+from ..project.layers import Sources
 from . import job
 from .loss_plot import LossPlot
 

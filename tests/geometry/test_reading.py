@@ -13,7 +13,7 @@ from pytest import approx
 
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import LocalFrame
-from geovec.geometry.reading import read_layer
+from geovec.io.vector_files import read_layer
 
 GEOD = Geod(ellps="WGS84")
 SIDE = 0.0005

@@ -13,9 +13,9 @@ from plugin.backend.connection import BackendSettings, Connection
 from plugin.backend.installer import Installation
 from plugin.backend.processes import child_environment
 from plugin.canvas.selection import FeatureRef
+from plugin.common.flow import Flow
 from plugin.dock.dock import Dock
-from plugin.flow import Flow
-from plugin.sample import add_sample
+from plugin.project.sample import add_sample
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt

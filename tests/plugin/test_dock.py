@@ -6,8 +6,8 @@ import zipfile
 import pytest
 from plugin.dock.model_inputs import save_inputs
 from plugin.export.extent import WGS84
+from plugin.project.state import ProjectState
 from plugin.settings.dialog import SettingsDialog
-from plugin.state import ProjectState
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QInputDialog, QLabel

@@ -1,13 +1,13 @@
 """The shipped model in the panel, and the picture that it is given."""
 
 import pytest
+from plugin.ask.inquiry import Inquiry, Question
 from plugin.backend.connection import BackendSettings, Connection
 from plugin.backend.installer import Installation
 from plugin.canvas.heat_map import Heat
 from plugin.export.render import render_scene
-from plugin.inquiry import Inquiry, Question
-from plugin.sources import Sources
-from plugin.state import ProjectState
+from plugin.project.layers import Sources
+from plugin.project.state import ProjectState
 from qgis.core import (
     QgsAnnotationMarkerItem,
     QgsAnnotationPointTextItem,

@@ -11,7 +11,7 @@ import pytest
 from plugin.backend.connection import BackendSettings
 from plugin.backend.processes import child_environment
 from plugin.processing.provider import Provider
-from plugin.state import ProjectState
+from plugin.project.state import ProjectState
 from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,

@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from plugin.results import Row, Table
+from plugin.results.table import Row, Table
 from qgis.core import QgsRelation
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QApplication

@@ -1,7 +1,7 @@
 import pytest
 import shapely
 
-from geovec.query import exact
+from geovec.geometry import predicates
 from geovec.query import schema as q
 
 SQUARE = shapely.box(0, 0, 40, 40)
@@ -25,18 +25,18 @@ RING = SQUARE.difference(shapely.box(10, 10, 30, 30))
     ],
 )
 def test_topology_forgives_only_slivers(a, b, word):
-    assert exact.topology(a, b) == word
+    assert predicates.topology(a, b) == word
 
 
 def test_sectors_are_centred_on_their_names():
-    assert [exact.sector(degrees) for degrees in (22, 23, 338, 337, 180)] == [
+    assert [predicates.sector(degrees) for degrees in (22, 23, 338, 337, 180)] == [
         "north",
         "northeast",
         "north",
         "northwest",
         "south",
     ]
-    assert exact.bearing(shapely.Point(-5, 20), SQUARE) == 270
+    assert predicates.bearing(shapely.Point(-5, 20), SQUARE) == 270
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@
 import pytest
 
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.words import Speller, tidy
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.words import Speller, tidy
 from geovec_train.reader.examples import lexicon_of
 from geovec_train.reader.templates import Templates
 

@@ -6,11 +6,11 @@ import pytest
 
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
-from geovec.query.reader.building import build
-from geovec.query.reader.grammar import parse
-from geovec.query.reader.parts import Parts
-from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.words import tidy
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.mentions.words import tidy
+from geovec.query.reader.network.grammar import parse
 
 SELECTION = q.Features(source="selection")
 

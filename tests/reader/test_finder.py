@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geovec.query.catalogue import Term
-from geovec.query.reader.mention import BINDING, Kind, placeholder_form
+from geovec.query.reader.mentions.mention import BINDING, Kind, placeholder_form
 
 
 @pytest.mark.parametrize(

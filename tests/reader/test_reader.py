@@ -7,7 +7,7 @@ import pytest
 from geovec.query import schema as q
 from geovec.query.askback import AskBack
 from geovec.query.reader.coverage import Tagged, first_dropped
-from geovec.query.reader.weights import SHIPPED
+from geovec.query.reader.network.weights import SHIPPED
 
 POINT = q.Features(source="point")
 AREA = q.Shape(name="area")

@@ -12,9 +12,9 @@ from typer.testing import CliRunner
 
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
-from geovec.query.reader.base import BASE_FOLDER_VARIABLE, BaseEncoder
-from geovec.query.reader.grammar import SYMBOLS, slots_of
-from geovec.query.reader.mention import placeholder_form
+from geovec.query.reader.mentions.mention import placeholder_form
+from geovec.query.reader.network.base import BASE_FOLDER_VARIABLE, BaseEncoder
+from geovec.query.reader.network.grammar import SYMBOLS, slots_of
 from geovec_train.reader import training
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.cli import app

@@ -155,9 +155,9 @@ def server(models, storage, limits):
     yield SimpleNamespace(url=f"http://127.0.0.1:{port}", port=port, tokens=TOKENS, app=gate.app)
     running.should_exit = True
     thread.join()
-    for desk in gate.app.state.desks.values():
-        if desk.trainings.latest:
-            desk.trainings.latest.cancel()
+    for analyst in gate.app.state.analysts.values():
+        if analyst.trainings.latest:
+            analyst.trainings.latest.cancel()
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from safetensors.torch import load, save
 from geovec.answer import Layer, Workspace
 from geovec.errors import GeoVecError
 from geovec.model.answerer import Answerer
-from geovec.query.reader.weights import SHIPPED as SHIPPED_READER
+from geovec.query.reader.network.weights import SHIPPED as SHIPPED_READER
 from geovec.query.schema import Query
 from geovec.server.client import RemoteBackend
 from geovec.server.limits import MIB, Limits

@@ -87,7 +87,7 @@ def test_the_python_client_gets_the_local_answer_and_sends_only_the_view(server,
     local = from_picture(query, workspace, picture.view(crs), image, lambda: models.answerer(models.own), True)
     assert remote.features == ["east"]
     assert remote.model_dump_json() == local.model_dump_json()
-    held = b"".join(next(iter(server.app.state.desks.values())).uploads._contents.values())
+    held = b"".join(next(iter(server.app.state.analysts.values())).uploads._contents.values())
     assert (b'"west"' in held, b'"far"' in held) == (True, False)
     assert "turned off" in backend.ask("", workspace, False, query, picture=picture).text
     assert backend.ask("", workspace, query=query).status == "unsupported"

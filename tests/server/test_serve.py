@@ -12,7 +12,7 @@ from geovec_train.recipe import load_recipe
 def test_it_reads_tokens_from_a_file_and_ends_when_its_parent_does(launch, trainer, tmp_path):
     tokens = tmp_path / "tokens"
     tokens.write_text(
-        "\ufeff# Planning\r\nthe-first-analysts-token  # desk 1\r\n\r\nthe-second-analysts-token", "utf-8"
+        "\ufeff# Planning\r\nthe-first-analysts-token  # analyst 1\r\n\r\nthe-second-analysts-token", "utf-8"
     )
     analyst = launch("--tokens-file", tokens, token="the-first-analysts-token")
     trainer.end()

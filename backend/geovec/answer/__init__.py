@@ -1,19 +1,18 @@
 """The steps of an answer: read the question, find what it needs, measure it, and ask the model."""
 
-from geovec.answer.exporting import export
-from geovec.answer.looking import from_picture, picture_scene, without_model
-from geovec.answer.measuring import measure
-from geovec.answer.modelling import measured_only, model_scene, with_model
+from geovec.answer.measured_answer import measure
+from geovec.answer.model_answer import measured_only, model_scene, with_model
+from geovec.answer.picture_answer import from_picture, picture_scene, without_model
 from geovec.answer.project import Project
 from geovec.answer.questions import load_query, read, save_query
 from geovec.answer.reply import Answer
 from geovec.geometry.layer import Layer, Whole
-from geovec.geometry.map_image import MapImage, View
+from geovec.io.map_image import MapImage, View
 from geovec.query.checking import check
+from geovec.query.evaluation.workspace import Workspace
 from geovec.query.needs import Need, needs
+from geovec.query.results.wording.description import describe
 from geovec.query.schema import MAX_QUESTION_LENGTH
-from geovec.query.wording.reading import describe
-from geovec.query.workspace import Workspace
 
 __all__ = [
     "MAX_QUESTION_LENGTH",
@@ -27,7 +26,6 @@ __all__ = [
     "Workspace",
     "check",
     "describe",
-    "export",
     "from_picture",
     "load_query",
     "measure",

@@ -5,20 +5,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from geovec.answer.exporting import export
-from geovec.answer.loading import load_layers, use_id_field
-from geovec.answer.looking import from_picture, picture_scene, without_model
-from geovec.answer.measuring import measure
-from geovec.answer.modelling import with_model
+from geovec.answer.export import export
+from geovec.answer.measured_answer import measure
+from geovec.answer.model_answer import with_model
+from geovec.answer.picture_answer import from_picture, picture_scene, without_model
 from geovec.answer.questions import QuestionReader, check_question, read
 from geovec.answer.reply import Answer
 from geovec.errors import GeoVecError
-from geovec.geometry.map_image import MapImage
+from geovec.geometry.predicates import TOLERANCE
+from geovec.io.map_image import MapImage
+from geovec.io.project_files import load_layers, use_id_field
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Term
-from geovec.query.exact import TOLERANCE
+from geovec.query.evaluation.workspace import FeatureId, Workspace
 from geovec.query.schema import Picture, Query
-from geovec.query.workspace import FeatureId, Workspace
 
 if TYPE_CHECKING:
     from geovec.model.answerer import Answerer

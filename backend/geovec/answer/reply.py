@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel
 
 from geovec.query.askback import AskBack, Choice
-from geovec.query.evidence import Evidence
+from geovec.query.evaluation.workspace import FeatureId
+from geovec.query.results.evidence import Evidence
 from geovec.query.schema import Query
-from geovec.query.workspace import FeatureId
 
 Value = bool | int | float | str | None
 

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from geovec.answer import MapImage, Project, load_query, save_query
-from geovec.answer.exporting import check_destination
+from geovec.answer.export import check_destination
 from geovec.answer.project import Backend
 from geovec.cli.batch import answer_batch
 from geovec.cli.printing import print_json, print_text
 from geovec.errors import GeoVecError
-from geovec.query.exact import TOLERANCE
+from geovec.geometry.predicates import TOLERANCE
 
 
 def ask(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from geovec.answer import Answer
 from geovec.answer.questions import first_fault
 from geovec.errors import GeoVecError
-from geovec.query.workspace import FeatureId
+from geovec.query.evaluation.workspace import FeatureId
 
 MAX_LINE_LENGTH = 1_000_000
 MAX_BATCH_BYTES = 100_000_000

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from shapely.affinity import affine_transform
 
 from geovec.answer import Answer, Project, Workspace, model_scene
-from geovec.answer.modelling import scene_parcels
+from geovec.answer.model_answer import scene_parcels
 from geovec.cli.printing import print_text
 from geovec.errors import GeoVecError
 from geovec.files import replacing

@@ -1,1 +1,1 @@
-"""Reading, repairing and projecting vector data."""
+"""Layers in memory, their repair and projection, and exact geometry on the ground."""

@@ -7,9 +7,9 @@ from rapidfuzz import process
 from geovec.query import schema as q
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
+from geovec.query.results.wording.phrases import Phrases
 from geovec.query.structure import dimension, fields_used, layers_of, scoped
 from geovec.query.units import UNITS, Dimension
-from geovec.query.wording.phrases import Phrases
 
 NO_POINT = "There is no query point; set one first."
 NO_SELECTION = "Nothing is selected; select the parcels first."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from string import ascii_uppercase
 
+from geovec.geometry.predicates import SECTORS
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
-from geovec.query.exact import SECTORS
 from geovec.query.units import Dimension
 
 FRONTAGE_REACH = 30.0

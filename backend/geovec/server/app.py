@@ -8,16 +8,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from geovec.errors import GeoVecError
-from geovec.server import question_routes, training_routes
 from geovec.server.access import API_VERSION, HEALTH, Gate, analyst_id
-from geovec.server.checkpoints import Checkpoints
-from geovec.server.desk import Desk
+from geovec.server.analyst import Analyst
+from geovec.server.checkpoints.store import Checkpoints
 from geovec.server.jobs import Jobs
 from geovec.server.limits import Limits
 from geovec.server.messages import Failure
 from geovec.server.models import Models
+from geovec.server.routes import questions, training
 from geovec.server.storage import Storage
-from geovec.server.trainings import Trainings, TrainingTurn
+from geovec.server.training.scheduler import Trainings, TrainingTurn
 from geovec.server.uploads import Uploads
 
 
@@ -36,17 +36,17 @@ def create_app(analysts: Mapping[str, str], models: Models, storage: Storage, li
     # The model is not thread-safe, and on a worker of its own it never holds up a measured answer.
     worker = ThreadPoolExecutor(1, "model")
     turn = TrainingTurn()
-    app.state.desks = {
-        analyst_id(f"Bearer {token}"): Desk(
+    app.state.analysts = {
+        analyst_id(f"Bearer {token}"): Analyst(
             Uploads(limits), Jobs(worker, limits), Checkpoints(storage, name, limits), Trainings(turn), models
         )
         for token, name in analysts.items()
     }
     app.add_api_route(HEALTH, _health)
-    for routes in (question_routes, training_routes):
+    for routes in (questions, training):
         app.include_router(routes.router, prefix=f"/v{API_VERSION}")
     storage.sweep()
-    return Gate(app, app.state.desks, limits)
+    return Gate(app, app.state.analysts, limits)
 
 
 async def _health() -> dict[str, bool]:

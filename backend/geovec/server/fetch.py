@@ -4,7 +4,7 @@ import sys
 
 from geovec.errors import GeoVecError
 from geovec.model.download import fetch_backbone
-from geovec.query.reader.base import fetch_base
+from geovec.query.reader.network.base import fetch_base
 
 if __name__ == "__main__":
     try:

@@ -10,8 +10,8 @@ from pyproj.exceptions import CRSError
 
 from geovec.answer import MAX_QUESTION_LENGTH, Answer, Need, View
 from geovec.errors import GeoVecError
+from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
-from geovec.query.exact import TOLERANCE
 from geovec.query.schema import Query
 
 MAX_LAYERS = 64

@@ -11,7 +11,7 @@ from geovec import answer
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
-from geovec.server.archive import READER
+from geovec.server.checkpoints.archive import READER
 
 if TYPE_CHECKING:
     from geovec.model.answerer import Answerer

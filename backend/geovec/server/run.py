@@ -12,7 +12,7 @@ from typer import Option
 
 from geovec.errors import GeoVecError
 from geovec.server.access import LOOPBACK, analyst_id
-from geovec.server.tether import when_input_closes
+from geovec.server.parent_watch import when_input_closes
 
 MIN_TOKEN_LENGTH = 16
 OWNER = "owner"

@@ -9,10 +9,10 @@ from PIL import Image
 from shapely.affinity import affine_transform
 from shapely.geometry.base import BaseGeometry
 
+from geovec.geometry import predicates
 from geovec.geometry.render import Style, render_scene
 from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, COLOURS, FILLS, LOOKS
-from geovec.query import exact
 from geovec_train.data.colours import draw_shade
 from geovec_train.data.example import Example
 from geovec_train.data.symbols import draw_clutter, draw_marker
@@ -63,7 +63,7 @@ def true_looks(
     pixel, inner = window.side / IMAGE_SIZE, shapely.point_on_surface(polygons)
     places = shapely.points(markers * (pixel, -pixel) + (window.west, window.south + window.side))
     for index, (row, parcel) in enumerate(zip(looks, scene.parcels, strict=False)):
-        unclear = exact.gap(places, parcel.boundary) <= BOUNDARY_MARGIN * window.side
+        unclear = predicates.gap(places, parcel.boundary) <= BOUNDARY_MARGIN * window.side
         for chosen, value in ((shapely.covers(parcel, places), 1), (unclear, np.nan)):
             if chosen.any():
                 row[[ANY_MARKER, *COLOURED_MARKERS + colours[chosen]]] = value

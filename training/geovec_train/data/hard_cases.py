@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from geovec.query import exact
+from geovec.geometry import predicates
 from geovec_train.data.example import Example
 from geovec_train.data.labels import NESTINGS
 from geovec_train.data.tasks import HIGHEST_WINS, Case
@@ -17,12 +17,14 @@ def is_hard(example: Example, case: Case) -> bool:
     point = shapely.Point(example.points[case.point])
     match case.family:
         case "direction":
-            return exact.sector(exact.bearing(*shapely.envelope(roles))) != case.answer
+            return predicates.sector(predicates.bearing(*shapely.envelope(roles))) != case.answer
         case "parcel_topology":
             in_a_box = shapely.covers(shapely.envelope(roles), roles[::-1]).any()
-            return NESTINGS[case.nesting] == "outside" and bool(in_a_box or exact.gap(*roles) <= exact.TOLERANCE)
+            return NESTINGS[case.nesting] == "outside" and bool(
+                in_a_box or predicates.gap(*roles) <= predicates.TOLERANCE
+            )
         case "point_topology":
-            return roles[0].envelope.covers(point) and not exact.covers_point(roles[0], point)
+            return roles[0].envelope.covers(point) and not predicates.covers_point(roles[0], point)
         case "proximity":
             guide = shapely.distance(roles[0].centroid, shapely.centroid(offered))
         case "area":

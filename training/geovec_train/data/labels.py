@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from geovec.geometry import predicates
 from geovec.geometry.outlines import outline
 from geovec.geometry.scene import Scene
-from geovec.query import exact
 
 NESTINGS = ("inside", "outside", "contains")
 OTHER_NESTING = -1  # overlapping or equal, which the model is not asked about
@@ -32,10 +32,10 @@ def label_scene(scene: Scene, points: np.ndarray) -> Labels:
     nesting = np.full(gap.shape, OTHER_NESTING)
     for first, second in combinations(range(len(parcels)), 2):
         pair = parcels[first], parcels[second]
-        bearing[first, second] = exact.bearing(*pair)
+        bearing[first, second] = predicates.bearing(*pair)
         bearing[second, first] = (bearing[first, second] + 180) % 360
-        gap[first, second] = gap[second, first] = exact.gap(*pair)
-        word = "outside" if gap[first, second] > 0 else exact.topology(*pair)
+        gap[first, second] = gap[second, first] = predicates.gap(*pair)
+        word = "outside" if gap[first, second] > 0 else predicates.topology(*pair)
         if word in NESTINGS:
             nesting[first, second], nesting[second, first] = NESTINGS.index(word), NESTINGS[::-1].index(word)
     probes = shapely.points(points)
@@ -44,6 +44,6 @@ def label_scene(scene: Scene, points: np.ndarray) -> Labels:
         bearing=bearing,
         gap=gap,
         nesting=nesting,
-        covered=np.array([[exact.covers_point(parcel, probe) for parcel in parcels] for probe in probes]),
-        reach=exact.gap(probes[:, None], outline(parcels)),
+        covered=np.array([[predicates.covers_point(parcel, probe) for parcel in parcels] for probe in probes]),
+        reach=predicates.gap(probes[:, None], outline(parcels)),
     )

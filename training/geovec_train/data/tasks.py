@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
+from geovec.geometry import predicates
 from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, FILLS, LOOKS
 from geovec.model.prompt import LETTERS
-from geovec.query import exact
 from geovec_train.data.example import Example
 from geovec_train.data.labels import NESTINGS, OTHER_NESTING
 
@@ -103,7 +103,9 @@ def draw_case(example: Example, kind: str, candidates: int, rng: Generator, poin
             example.scene.window.normalise(np.array(example.scene.parcels[r].centroid.coords[0])) for r in roles
         )
         close = abs(bearing % 45 - 22.5) < SECTOR_MARGIN
-        return Case(kind, roles, (), point, exact.sector(bearing), displacement=tuple(here - there), ambiguous=close)
+        return Case(
+            kind, roles, (), point, predicates.sector(bearing), displacement=tuple(here - there), ambiguous=close
+        )
 
     if family == "parcel_topology":
         nesting = int(rng.integers(len(NESTINGS)))
@@ -130,7 +132,7 @@ def draw_case(example: Example, kind: str, candidates: int, rng: Generator, poin
     ranked = sorted(offered, key=lambda parcel: measured[parcel], reverse=kind in HIGHEST_WINS)
     low, high = sorted(measured[ranked[:2]])
     # Two parcels that both touch the anchor are equally near, whatever hairline gap one of them has.
-    close = high <= CANDIDATE_MARGIN * low or (family == "proximity" and high <= exact.TOLERANCE)
+    close = high <= CANDIDATE_MARGIN * low or (family == "proximity" and high <= predicates.TOLERANCE)
     return Case(kind, roles, offered, point, ranked[0], ambiguous=close)
 
 

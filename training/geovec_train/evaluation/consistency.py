@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from geovec.query import exact
+from geovec.geometry import predicates
 from geovec_train.data.labels import NESTINGS
 from geovec_train.evaluation.answering import Outcome
 from geovec_train.evaluation.plan import reversed_answer
@@ -33,7 +33,9 @@ def displacement(outcomes: Sequence[Outcome]) -> Scores:
     errors = np.array([estimate - o.case.displacement for o, estimate in decoded])
     sides = np.array([[o.example.scene.window.side] for o, _ in decoded])
     return {
-        "agreement": mean(exact.sector(np.degrees(np.arctan2(*vector)) % 360) == o.said.text for o, vector in decoded),
+        "agreement": mean(
+            predicates.sector(np.degrees(np.arctan2(*vector)) % 360) == o.said.text for o, vector in decoded
+        ),
         "rmse_east_north_m": np.sqrt(np.square(errors * sides).mean(0)).round(1).tolist(),
         "rmse_east_north_window_sides": np.sqrt(np.square(errors).mean(0)).round(3).tolist(),
     }

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from geovec.geometry import predicates
 from geovec.model.vlm import GeoVecVLM
-from geovec.query import exact
 from geovec_train.data.labels import NESTINGS, OTHER_NESTING
 from geovec_train.data.tasks import HIGHEST_WINS
 from geovec_train.evaluation.answering import Examined, Outcome
@@ -82,7 +82,7 @@ def readouts(examined: Sequence[Examined]) -> Scores:
             probed = rows @ weights
             for o in (o for o in scene.outcomes if o.case.family in DECODED):
                 pair, gaps = probed[o.case.roles[0], o.case.roles[-1]], probed[o.case.roles[0], :, -1]
-                sector = exact.SECTORS.index(exact.sector(float(torch.atan2(*pair[:2]).rad2deg()) % 360))
+                sector = predicates.SECTORS.index(predicates.sector(float(torch.atan2(*pair[:2]).rad2deg()) % 360))
                 tally = right[o.case.family]
                 tally["language"].append(o.right)
                 tally["probe on G"].append(_is_right(o, sector, pair[2:-1], gaps))
@@ -105,7 +105,7 @@ def _pair_rows(scene: Examined) -> tuple[Tensor, Tensor, Tensor]:
 def _is_right(outcome: Outcome, sector: int, nestings: Tensor, gaps: Tensor) -> bool:
     case = outcome.case
     if case.family == "direction":
-        return exact.SECTORS[sector] == case.answer
+        return predicates.SECTORS[sector] == case.answer
     if case.family == "parcel_topology":
         return int(nestings.argmax()) == case.nesting
     choose = max if case.kind in HIGHEST_WINS else min

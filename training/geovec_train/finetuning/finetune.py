@@ -10,7 +10,7 @@ from geovec.files import replacing
 from geovec.model import checkpoint
 from geovec.model.config import Settings
 from geovec.model.vlm import GeoVecVLM
-from geovec.query.reader import weights as reader_weights
+from geovec.query.reader.network import weights as reader_weights
 from geovec_train.data.dataset import Dataset
 from geovec_train.evaluation.scores import Scores
 from geovec_train.finetuning.estimate import estimate

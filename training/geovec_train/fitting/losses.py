@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from geovec.geometry.predicates import SECTORS
 from geovec.model.reasoning import SpatialStates
 from geovec.model.selection import Selection
 from geovec.model.vlm import GeoVecVLM, Perceived
-from geovec.query.exact import SECTORS
 from geovec_train.data.tasks import HIGHEST_WINS, Case
 from geovec_train.loop import Losses
 from geovec_train.recipe import FitRecipe

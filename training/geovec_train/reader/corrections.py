@@ -9,10 +9,10 @@ from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader import Reader
 from geovec.query.reader.coverage import NEGATIONS
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.grammar import Step
-from geovec.query.reader.mention import BINDING, Mention
-from geovec.query.reader.words import name_words, tidy
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.mention import BINDING, Mention
+from geovec.query.reader.mentions.words import name_words, tidy
+from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Picture
 from geovec_train.reader.cases import Case, read_cases
 from geovec_train.reader.examples import Example

@@ -9,12 +9,12 @@ from pathlib import Path
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader import Reader
-from geovec.query.reader.building import build
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.grammar import Step, parse
-from geovec.query.reader.parts import Parts
-from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.words import Speller, tidy
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.words import Speller, tidy
+from geovec.query.reader.network.grammar import Step, parse
 from geovec.query.schema import Query
 from geovec_train.reader.catalogues import text_field
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from torch import Tensor
 from torch.nn import functional
 
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.grammar import SLOTS, Step, slots_of
-from geovec.query.reader.mention import BINDING, Mention
-from geovec.query.reader.network import MAX_STEPS
-from geovec.query.reader.quantities import QUANTITY_WORDS
-from geovec.query.reader.words import Speller, stem, tidy
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.mention import BINDING, Mention
+from geovec.query.reader.mentions.quantities import QUANTITY_WORDS
+from geovec.query.reader.mentions.words import Speller, stem, tidy
+from geovec.query.reader.network.grammar import SLOTS, Step, slots_of
+from geovec.query.reader.network.parser import MAX_STEPS
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.held_out import HeldOut
 from geovec_train.reader.noise import PADDING, roughen

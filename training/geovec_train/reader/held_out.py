@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.mention import Mention, placeholder_form
-from geovec.query.reader.words import Speller, tidy
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.mention import Mention, placeholder_form
+from geovec.query.reader.mentions.words import Speller, tidy
 from geovec_train.reader import development
 from geovec_train.reader.cases import read_cases
 

@@ -8,9 +8,9 @@ import torch
 
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
-from geovec.query.reader.base import fetch_base
-from geovec.query.reader.network import Network, Splitter
-from geovec.query.reader.weights import DESCRIPTION_FILE, SHIPPED, Description, Weights
+from geovec.query.reader.network.base import fetch_base
+from geovec.query.reader.network.parser import Network, Splitter
+from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Description, Weights
 from geovec_train.reader.corrections import mixed, read_corrections
 from geovec_train.reader.examples import generate, junk_words, lexicon_of
 from geovec_train.reader.held_out import HeldOut

@@ -19,7 +19,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from geovec.query.reader.grammar import TAGS
+from geovec.query.reader.network.grammar import TAGS
 
 WORDINGS = Path(__file__).parent / "wordings"
 OPEN_TAG = rf"<(?:{'|'.join(TAGS)}):"

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from geovec.query.reader.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
-from geovec.query.reader.network import Network, Splitter, padded
-from geovec.query.reader.weights import Weights
+from geovec.query.reader.network.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
+from geovec.query.reader.network.parser import Network, Splitter, padded
+from geovec.query.reader.network.weights import Weights
 from geovec_train.reader.examples import Example
 from geovec_train.reader.optimiser import Optimiser
 

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from geovec.geometry.frame import Floats, Geometries
+from geovec.geometry.predicates import SECTORS
 from geovec.geometry.rectangles import fit_rectangle
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import measures, relations
-from geovec.query.evaluation.search import Batch, gather
-from geovec.query.exact import SECTORS
+from geovec.query.evaluation.spatial_joins import Batch, gather
+from geovec.query.evaluation.workspace import Keys
 from geovec.query.structure import dimension
-from geovec.query.workspace import Keys
 
 if TYPE_CHECKING:
     from geovec.query.evaluation.evaluator import Evaluator

@@ -13,9 +13,9 @@ from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import conditions, measures
 from geovec.query.evaluation.conditions import MAYBE, YES
-from geovec.query.evaluation.search import FEW, Target, batches
+from geovec.query.evaluation.spatial_joins import FEW, Target, batches
+from geovec.query.evaluation.workspace import Keys, Workspace
 from geovec.query.structure import bound, in_order, is_anchor
-from geovec.query.workspace import Keys, Workspace
 
 # Ranked values this close, relatively, are a tie. It is far below what a survey can tell apart.
 TIE = 1e-6

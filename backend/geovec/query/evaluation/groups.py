@@ -10,7 +10,7 @@ import shapely
 from geovec.geometry.frame import Floats, Geometries, LocalFrame
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import areas_counted_once, joined_pairs
-from geovec.query.workspace import Keys, Workspace
+from geovec.query.evaluation.workspace import Keys, Workspace
 
 if TYPE_CHECKING:
     import networkx

@@ -7,9 +7,9 @@ import shapely
 
 from geovec.geometry.frame import Floats, Geometries, Rows
 from geovec.geometry.outlines import bordering_pairs
-from geovec.query.evaluation.search import ROUND_SEGMENTS, Batch, Target, gather, unite
-from geovec.query.exact import overlapping
-from geovec.query.workspace import Keys, Workspace
+from geovec.geometry.predicates import overlapping
+from geovec.query.evaluation.spatial_joins import ROUND_SEGMENTS, Batch, Target, gather, unite
+from geovec.query.evaluation.workspace import Keys, Workspace
 
 
 def polygons_only(shapes: Geometries) -> Geometries:

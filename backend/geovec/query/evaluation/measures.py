@@ -7,18 +7,18 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from geovec.geometry import predicates
 from geovec.geometry.column import Column
 from geovec.geometry.frame import Floats, Geometries, as_array
 from geovec.geometry.layer import Layer
 from geovec.geometry.rectangles import width_and_length
-from geovec.query import exact
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.land import largest_pieces, net_land, polygons_only
-from geovec.query.evaluation.search import Batch, Target, batches, gather, geodesics, ground_lengths, unite
+from geovec.query.evaluation.spatial_joins import Batch, Target, batches, gather, geodesics, ground_lengths, unite
+from geovec.query.evaluation.workspace import Keys
 from geovec.query.structure import dimension
-from geovec.query.workspace import Keys
 
 if TYPE_CHECKING:
     from geovec.query.evaluation.evaluator import Evaluator
@@ -119,7 +119,7 @@ def _direction(lines: Geometries, form: str, batch: Batch) -> Any:
     elif form == "east_or_west":
         words[apart] = np.where(degrees[apart] < 180, "east", "west")
     else:
-        words[apart] = [exact.sector(one) for one in degrees[apart]]
+        words[apart] = [predicates.sector(one) for one in degrees[apart]]
     return words
 
 
@@ -127,7 +127,9 @@ def _topology(target: Target, batch: Batch) -> Any:
     pairs = target.pairs(batch)
     others = unite(pairs.own, pairs.shapes, len(batch.keys))
     tolerance = target.workspace.tolerance
-    return as_array([exact.topology(own, other, tolerance) for own, other in zip(batch.shapes, others, strict=True)])
+    return as_array(
+        [predicates.topology(own, other, tolerance) for own, other in zip(batch.shapes, others, strict=True)]
+    )
 
 
 def column(layer: Layer, field: str) -> Column:

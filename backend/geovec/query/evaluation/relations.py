@@ -3,12 +3,12 @@
 import numpy as np
 import shapely
 
+from geovec.geometry import predicates
 from geovec.geometry.frame import Floats, Geometries, Mask
 from geovec.geometry.outlines import bordering_pairs, common_runs, frontages, opposite, run_lengths
-from geovec.query import exact
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import polygons_only
-from geovec.query.evaluation.search import Batch, Pairs, Target, batches, unite
+from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches, unite
 from geovec.query.structure import FRONTAGE_REACH, STREET_WIDTHS
 
 # Less than a driveway's width is a corner that happens to look along the street.
@@ -27,10 +27,10 @@ def holds(relation: str, target: Target, batch: Batch) -> Mask:
         case "mostly_in":
             return shares(target, batch) > 0.5
         case "overlaps" if target.dimensions == {2} and shapely.get_dimensions(batch.shapes).min() == 2:
-            return exact.more_than_sliver(polygons_only(target.common(batch)), tolerance)
+            return predicates.more_than_sliver(polygons_only(target.common(batch)), tolerance)
         case "inside":
             pairs = target.pairs(batch)
-            return exact.covered(batch.shapes, unite(pairs.own, pairs.shapes, len(batch.keys)), tolerance)
+            return predicates.covered(batch.shapes, unite(pairs.own, pairs.shapes, len(batch.keys)), tolerance)
         case "within_two_steps":
             return holds("borders", _with_neighbours(target, batch), batch)
         case "across_street":
@@ -47,15 +47,17 @@ def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
     own = batch.shapes[pairs.own]
     match relation:
         case "overlaps":
-            return pairs.take(exact.overlapping(own, pairs.shapes, tolerance))
+            return pairs.take(predicates.overlapping(own, pairs.shapes, tolerance))
         case "mostly_in":
             return pairs.take(fractions(shapely.intersection(own, pairs.shapes), own) > 0.5)
         case "inside":
-            return pairs.take(exact.covered(own, pairs.shapes, tolerance))
+            return pairs.take(predicates.covered(own, pairs.shapes, tolerance))
         case "contains":
-            return pairs.take(exact.covered(pairs.shapes, own, tolerance))
+            return pairs.take(predicates.covered(pairs.shapes, own, tolerance))
         case "equals":
-            return pairs.take(exact.covered(own, pairs.shapes, tolerance) & exact.covered(pairs.shapes, own, tolerance))
+            return pairs.take(
+                predicates.covered(own, pairs.shapes, tolerance) & predicates.covered(pairs.shapes, own, tolerance)
+            )
         case "borders" | "fronts" if target.dimensions != {0}:
             _, mine, a = np.unique(pairs.own, return_index=True, return_inverse=True)
             _, theirs, b = np.unique(pairs.keys, return_index=True, return_inverse=True)

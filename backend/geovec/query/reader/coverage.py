@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from geovec.query.reader.grammar import Step
-from geovec.query.reader.mention import BINDING, Kind, Mention
+from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Direction, Query, Topology, Values
 
 MIN_ASIDE = 0.9

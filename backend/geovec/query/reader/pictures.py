@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from geovec.query.askback import AskBack, Choice
 from geovec.query.catalogue import Catalogue
 from geovec.query.checking import NO_SELECTION
-from geovec.query.reader.mention import Kind, Mention
-from geovec.query.reader.names import Fit, identifier_stems
-from geovec.query.reader.words import name_words, split_words
+from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.names import Fit, identifier_stems
+from geovec.query.reader.mentions.words import name_words, split_words
 from geovec.query.schema import Picture, Query
 
 COLOUR = (

@@ -10,20 +10,20 @@ from pydantic import ValidationError
 
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
-from geovec.query.reader.base import fetch_base
-from geovec.query.reader.building import build
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
-from geovec.query.reader.finder import Finder
-from geovec.query.reader.grammar import TAGS, Step, parse
-from geovec.query.reader.mention import Kind, Mention
-from geovec.query.reader.network import Splitter
-from geovec.query.reader.parts import Parts
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.words import Speller, tidy
+from geovec.query.reader.network.base import fetch_base
+from geovec.query.reader.network.beam_search import Program, search
+from geovec.query.reader.network.grammar import TAGS, Step, parse
+from geovec.query.reader.network.parser import Splitter
+from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
-from geovec.query.reader.resolving import Resolver
-from geovec.query.reader.search import Program, search
-from geovec.query.reader.weights import DESCRIPTION_FILE, SHIPPED, Weights
-from geovec.query.reader.words import Speller, tidy
 from geovec.query.schema import Query
 
 FOLDER_VARIABLE = "GEOVEC_READER"

@@ -2,8 +2,8 @@
 
 from geovec.query.askback import AskBack, Choice
 from geovec.query.catalogue import Catalogue
-from geovec.query.reader.mention import Mention
-from geovec.query.reader.resolving import Resolver
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.mentions.mention import Mention
 
 MAX_LISTED = 12
 UNSUPPORTED = {

@@ -1,0 +1,120 @@
+"""From a typed query to the measured answer."""
+
+import numpy as np
+from shapely.errors import GEOSException
+
+from geovec.answer.reply import Answer, Category, Step, Table
+from geovec.errors import GeoVecError
+from geovec.query import schema as q
+from geovec.query.askback import UnclearError
+from geovec.query.catalogue import Catalogue
+from geovec.query.checking import NO_PICTURE, check
+from geovec.query.evaluation.evaluator import Evaluator, Found
+from geovec.query.evaluation.workspace import Workspace
+from geovec.query.results import outputs, siting, summaries
+from geovec.query.results.evidence import evidence
+from geovec.query.results.notes import notes, thin_overlaps
+from geovec.query.results.table import feature_table
+from geovec.query.results.wording.description import describe
+from geovec.query.results.wording.phrases import join, sentence
+from geovec.query.results.wording.statements import Statements
+from geovec.query.structure import fields_used
+
+
+def measure(query: q.Query, workspace: Workspace) -> Answer:
+    """Needs neither the reader nor the model. What cannot be answered comes back as a status, not as an exception."""
+    catalogue = workspace.catalogue()
+    if ask_back := check(query, catalogue):
+        return Answer.asking(ask_back)
+    if isinstance(query.output, q.Picture):
+        asked = q.Query(output=query.output)
+        return Answer(status="unsupported", text=NO_PICTURE, query=asked, reading=describe(query, catalogue))
+    categories = _categories(query, workspace, catalogue)
+    try:
+        answer = _answered(Statements(query, Evaluator(workspace), catalogue), query)
+    except UnclearError as unclear:
+        answer = Answer.asking(unclear.ask_back)
+    except GeoVecError as error:
+        answer = Answer.failed(str(error))
+    except GEOSException as error:
+        answer = Answer.failed(f"GeoVec cannot measure these shapes ({error}); run Fix Geometries on them in QGIS.")
+    for category in categories:
+        if absent := [f"“{value}”" for value, count in category.values.items() if not count]:
+            answer = answer.noting(f"No feature of '{category.layer}' has {category.field} {join(absent, 'or')}.")
+    return answer.model_copy(update={"query": query, "reading": describe(query, catalogue), "categories": categories})
+
+
+def _categories(query: q.Query, workspace: Workspace, catalogue: Catalogue) -> list[Category]:
+    """Also enters their counts in the catalogue, for the reading. Of a layer's part, only what it holds is counted."""
+    categories = []
+    for name, use in dict.fromkeys(fields_used(query, catalogue)):
+        if isinstance(use, q.FieldIs):
+            layer = workspace.layer(name)
+            held = layer.columns[use.field].counts
+            counts = {value: held[value.strip()] for value in use.values if held[value.strip()] or not layer.whole}
+            categories.append(Category(layer=name, field=use.field, term=use.term, values=counts))
+            if (field := catalogue.field(name, use.field)) and not layer.whole:
+                field.values.update(counts)
+    return categories
+
+
+def _answered(say: Statements, query: q.Query) -> Answer:
+    found = say.evaluator.find(query.subject, query.output)
+    result = _result(say, query, found)
+    keys = result.keys[result.keys != say.workspace.point_key]
+    shown = result.keys
+    # Among a few chosen features, the table and the evidence also show those that lost or failed, and so why.
+    if isinstance(query.output, q.Check) and query.subject.source != "layer":
+        shown = found.keys
+    elif isinstance(query.output, q.Listing) and query.subject.source == "selection" and found.ranked:
+        shown = found.ranked[0]
+    if len(shown) > max(len(result.keys), 1):
+        result.extra["in the answer"] = np.isin(shown, result.keys).tolist()
+    thin = list(thin_overlaps(say, query, found))
+    return Answer(
+        status="answered",
+        text=result.text,
+        value=result.value,
+        features=say.workspace.ids(keys),
+        notes=notes(say, query, found, keys) + [note for note, _ in thin],
+        choices=[choice for _, choice in thin],
+        table=Table.of(result.breakdown or feature_table(say, query, shown) | result.extra),
+        steps=[
+            Step(condition=sentence(say.condition(step.condition, query.subject))[:-1], remaining=step.remaining)
+            for step in found.steps
+        ],
+        evidence=evidence(say, query, shown),
+    )
+
+
+def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
+    subject, output, keys = query.subject, query.output, found.keys
+    match output:
+        case q.Listing():
+            return outputs.listing(say, subject, found)
+        case q.Count():
+            return summaries.count(say, subject, output, keys)
+        case q.Explain():
+            return siting.explain(say, subject, output, found)
+        case q.NearMisses():
+            return siting.near_misses(say, subject)
+        case q.Groups():
+            return siting.groups(say, output, keys)
+        case _ if not len(keys):
+            result = outputs.nothing(say, subject, found)
+            if isinstance(output, q.Check):
+                result.value = False
+            elif isinstance(output, q.Summary) and output.statistic == "total":
+                result.value = 0.0
+            return result
+        case q.Values():
+            return summaries.with_overall(say, subject, output, outputs.values(say, output, keys))
+        case q.Summary():
+            return summaries.summary(say, subject, output, keys)
+        case q.Proportion():
+            return outputs.proportion(say, subject, output, keys)
+        case q.Check():
+            return outputs.check(say, subject, output, keys)
+        case q.Contiguous():
+            return outputs.contiguous(say, keys)
+    raise UnclearError(NO_PICTURE)

@@ -1,0 +1,1 @@
+"""Reading layers, tables and map images from files."""

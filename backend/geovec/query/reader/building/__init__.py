@@ -1,0 +1,1 @@
+"""Turning the network's program into a typed query."""

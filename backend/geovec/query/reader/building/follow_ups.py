@@ -1,0 +1,54 @@
+"""Follow-ups that edit the last query: "make it 500 ft", "what about B?", "in acres"."""
+
+from geovec.query.askback import Choice, UnclearError
+from geovec.query.reader.building.parts import Parts, mention_of
+from geovec.query.reader.building.scope import SELECTION
+from geovec.query.reader.network.grammar import Tree
+from geovec.query.schema import Features, Quantity, Query
+from geovec.query.units import UNITS, Unit
+
+EDITS = ("change", "swap", "retarget", "restate")
+
+
+def earlier(parts: Parts) -> Query:
+    if parts.previous is None:
+        raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
+    return parts.previous
+
+
+def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
+    query = earlier(parts)
+    if program.symbol == "restate":
+        return query.model_copy(update={"units": units})
+    if program.symbol == "retarget":
+        return _retarget(query, parts.features(program.children[0]))
+    *named, new = (parts.names.quantity(mention_of(child), None) for child in program.children)
+    amounts = list(dict.fromkeys(node for node in query.walk() if isinstance(node, Quantity)))
+    if named:
+        amounts = [old for old in amounts if old.value == named[0].value and named[0].unit in (None, old.unit)]
+    elif new.unit:
+        amounts = [old for old in amounts if old.unit and UNITS[old.unit].dimension == UNITS[new.unit].dimension]
+    if not amounts:
+        raise UnclearError("The last question has no such amount to change. Ask the whole question.")
+    choices = [
+        Choice(
+            label=f"Change {old.value:g} {UNITS[old.unit].label if old.unit else ''}".strip(),
+            query=query.replacing(old, Quantity(value=new.value, unit=new.unit or old.unit)),
+        )
+        for old in amounts
+    ]
+    if len(choices) == 1 and choices[0].query:
+        return choices[0].query
+    raise UnclearError("The last question has several amounts. Which one should change?", *choices)
+
+
+def _retarget(query: Query, new: Features) -> Query:
+    selected = {
+        node for node in query.walk() if isinstance(node, Features) and (node.source == "selection" or node.pick)
+    }
+    old = next(iter(selected), None)
+    if old is None or len(selected) > 1 or not (old == SELECTION or old.pick or len(old.letters) == 1):
+        raise UnclearError("Which parcel of the last question should that replace? Ask the whole question.")
+    if query == Query(subject=old):
+        raise UnclearError("What should be asked about it? Ask the whole question.")
+    return query.replacing(old, new)

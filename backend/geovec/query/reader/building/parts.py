@@ -1,0 +1,237 @@
+"""Turns the parts of a program into the parts of a query: features, measures and conditions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+from geovec.query import schema
+from geovec.query.askback import UnclearError
+from geovec.query.reader.building.relations import related, which_abutters
+from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
+from geovec.query.reader.mentions.letters import letters_between
+from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.network.grammar import SHAPES, Tree
+from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity
+from geovec.query.units import Dimension
+
+OPS = {"less": "<", "at_most": "<=", "equal": "=", "at_least": ">=", "more": ">"}
+OPPOSITE_OPS = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
+LIMITS = {"single": (1, 0), "pair": (2, 0), "all": (None, 0), "runner_up": (1, 1), "third": (1, 2)}
+TOWARDS: dict[str, Callable[[Features], Measure]] = {
+    "distance": lambda to: schema.Distance(to=to),
+    "centre_distance": lambda to: schema.Distance(to=to, between="centres"),
+    "boundary_distance": lambda to: schema.Distance(to=to, between="boundary"),
+    "direction": lambda to: schema.Direction(to=to),
+    "bearing": lambda to: schema.Direction(to=to, form="degrees"),
+    "north_or_south": lambda to: schema.Direction(to=to, form="north_or_south"),
+    "east_or_west": lambda to: schema.Direction(to=to, form="east_or_west"),
+    "topology": lambda to: schema.Topology(to=to),
+    "shared_boundary": lambda to: schema.SharedBoundary(to=to),
+    "overlap_area": lambda to: schema.Overlap(to=to),
+    "overlap_share": lambda to: schema.Overlap(to=to, form="share"),
+    "outside_area": lambda to: schema.Overlap(to=to, outside=True),
+    "outside_share": lambda to: schema.Overlap(to=to, form="share", outside=True),
+    "tally_in": lambda to: schema.Tally(to=to, relation="overlaps"),
+    "tally_borders": lambda to: schema.Tally(to=to, relation="borders"),
+}
+DIMENSIONS: dict[Dimension, str] = {
+    "length": "perimeter width length distance centre_distance boundary_distance shared_boundary",
+    "area": "area overlap_area outside_area net_area largest_piece",
+    "share": "overlap_share outside_share",
+}
+DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() for symbol in symbols.split()}
+
+
+def mention_of(tree: Tree) -> Mention:
+    return cast(Mention, tree.mention)
+
+
+def all_of(conditions: list[Condition]) -> Condition:
+    return conditions[0] if len(conditions) == 1 else schema.AllOf(conditions=tuple(conditions))
+
+
+def negated(condition: Condition) -> Condition:
+    if isinstance(condition, Compare) and condition.op in OPPOSITE_OPS:
+        return Compare.model_validate({**dict(condition), "op": OPPOSITE_OPS[condition.op]})
+    return condition.condition if isinstance(condition, Not) else Not(condition=condition)
+
+
+@dataclass
+class Parts(Scope):
+    last_target: Features = SELECTION
+
+    def features(self, tree: Tree) -> Features:
+        catalogue = self.names.catalogue
+        match tree.symbol, tree.children:
+            case "", _:
+                return self.names.features(mention_of(tree))
+            case "letters", (listed,):
+                letters = dict.fromkeys(letter for each in listed.children for letter in mention_of(each).letters)
+                return Features(source="selection", letters=tuple(letters))
+            case "where", (source, narrowing):
+                return self.narrowed(self.features(source), narrowing)
+            case "either" | "both", options:
+                return self._united([self.features(option) for option in options])
+            case "one" | "other", _ if self.picked():
+                raise UnclearError("Which two parcels? Select them, and name them by their letters.")
+            case "one" | "other", _ if len(catalogue.selection) != 2:
+                raise UnclearError("That question is about two parcels. Select two, or name them by their letters.")
+            case "one" | "first" | "other" | "second", _:
+                return Features(source="selection", letters=("A" if tree.symbol in ("one", "first") else "B",))
+            case "selection", _:
+                return self.picked() or antecedent(self.names.mentions) or self.selection()
+            case "point" | "previous", _ if says_only_it(self.names.mentions) and (picked := self.picked()):
+                return picked
+            case "point", _:
+                says_here = any(mention.text == "here" for mention in self.names.mentions)
+                return SELECTION if says_here and catalogue.selection and not catalogue.has_point else POINT
+            case "previous", _:
+                return self.earlier()
+            case "streets", _:
+                return self.names.streets()
+            case "same", _:
+                return self.last_target
+        return Features()
+
+    def _united(self, options: list[Features]) -> Features:
+        if all(option.letters and not option.where for option in options):
+            return Features(source="selection", letters=tuple(letter for each in options for letter in each.letters))
+        raise UnclearError("That measures against two kinds of thing at once. Ask about one at a time.")
+
+    def narrowed(self, source: Features, narrowing: Tree) -> Features:
+        where, rank = list(source.where), source.rank
+        for item in narrowing.children:
+            if item.symbol in ("highest", "lowest"):
+                by, count = item.children
+                limit, skip = LIMITS.get(count.symbol) or (self.count(count), 0)
+                order: Any = "descending" if item.symbol == "highest" else "ascending"
+                rank = schema.Rank(by=self.measure(by, source), order=order, limit=limit, skip=skip)
+            elif item.symbol == "not" and item.children[0].symbol == "equals":
+                source = self._except(source, self.features(item.children[0].children[0]))
+            else:
+                where += self.conditions(item, source)
+        return source.model_copy(update={"where": tuple(where), "rank": rank})
+
+    def _except(self, source: Features, left_out: Features) -> Features:
+        """The selection with some letters left out, as in "apart from B"."""
+        selected = source.letters or letters_between("A", "Z")[: len(self.names.catalogue.selection)]
+        letters = tuple(letter for letter in selected if letter not in left_out.letters)
+        if source.source != "selection" or not left_out.letters or not letters:
+            raise UnclearError("A parcel can be left out only from the selection. Name the letters that you want.")
+        return source.model_copy(update={"letters": letters})
+
+    def count(self, tree: Tree) -> int:
+        value = self.names.quantity(mention_of(tree), None).value
+        if value < 1 or not value.is_integer():
+            raise UnclearError(f'"{mention_of(tree).text}" is not a number of parcels. Give a whole number from 1 up.')
+        return int(value)
+
+    def measure(self, tree: Tree, subject: Features, to: Features | None = None) -> Measure:
+        """`to` stands in for the features that the program measures against."""
+        symbol, children = tree.symbol, tree.children
+        if symbol in SHAPES.split():
+            return schema.Shape.model_validate({"name": symbol})
+        if symbol in TOWARDS or symbol == "tally_within":
+            self.last_target = to = to or self.features(children[0])
+            return TOWARDS[symbol](to) if symbol in TOWARDS else schema.Tally(to=to, relation=self.length(children[1]))
+        if symbol in ("net_area", "largest_piece"):
+            return schema.NetArea(
+                **self.exclusions(children[0], required=True), largest_piece=symbol == "largest_piece"
+            )
+        if symbol == "lookup" and children[0].symbol == "parcels":
+            return self.names.land_use()
+        if symbol == "score":
+            return schema.Score(criteria=tuple(self._criterion(each, subject) for each in children[0].children))
+        return self.field_value(children[0] if symbol == "lookup" else tree, subject)
+
+    def field_value(self, tree: Tree, subject: Features) -> schema.FieldValue:
+        value = self.names.field_value(tree.mention, subject) if tree.mention and tree.mention.referents else None
+        if value is None:
+            raise UnclearError("That layer has no field that names its features. Say which field you mean.")
+        return value
+
+    def _criterion(self, tree: Tree, subject: Features) -> schema.Criterion:
+        measure, weight = tree.children
+        return schema.Criterion(
+            measure=self.measure(measure, subject),
+            prefer="high" if tree.symbol == "highest" else "low",
+            weight=self.names.quantity(weight.mention, None).value if weight.mention else 1.0,
+        )
+
+    def length(self, tree: Tree) -> Quantity:
+        return self.names.quantity(mention_of(tree), "length")
+
+    def exclusions(self, listed: Tree, required: bool = False) -> dict[str, Any]:
+        if required and not listed.children:
+            raise UnclearError(
+                'Say what to leave out of the usable area, as in "after a 5 m setback" or "less wetlands".'
+            )
+        setbacks = [self.length(item.children[0]) for item in listed.children if item.symbol == "setback"]
+        if len(setbacks) > 1:
+            raise UnclearError("GeoVec takes one setback for all sides. Give a single distance.")
+        less = [
+            schema.Exclusion(features=self.features(item.children[0]), buffer=self.length(item.children[1]))
+            if item.symbol == "buffered"
+            else schema.Exclusion(features=self.features(item))
+            for item in listed.children
+            if item.symbol != "setback"
+        ]
+        return {"less": tuple(less), "setback": setbacks[0] if setbacks else None}
+
+    def conditions(self, tree: Tree, subject: Features) -> list[Condition]:
+        """One condition of the program, as conditions that must all hold."""
+        symbol, children = tree.symbol, tree.children
+        if symbol == "not":
+            return [negated(all_of(self.conditions(children[0], subject)))]
+        if symbol in ("or", "and"):
+            options = [all_of(self.conditions(child, subject)) for child in children]
+            return [schema.AnyOf(conditions=tuple(options))] if symbol == "or" else options
+        if symbol == "fits":
+            width, length = self.length(children[0]), self.length(children[1])
+            return [schema.Fits(width=width, length=length, **self.exclusions(children[2]))]
+        if symbol == "between":
+            measure, low, high = children
+            return [
+                self._comparison("at_least", measure, low, subject),
+                self._comparison("at_most", measure, high, subject),
+            ]
+        if symbol in OPS:
+            found = self._comparison(symbol, children[0], children[1], subject)
+        else:
+            found = self._over(children[0], lambda target: self._relation(symbol, target, subject))
+        return list(found.conditions) if isinstance(found, schema.AllOf) else [found]
+
+    def _relation(self, word: str, target: Tree, subject: Features) -> Condition:
+        if word == "abutters":
+            raise which_abutters(self.features(target))
+        if target.mention and target.mention.referents and word == "in":
+            referent = self.names.referent(target.mention, subject.layer)
+            if referent.values and referent.layer == (subject.layer or self.names.catalogue.parcels):
+                return self.names.field_is(target.mention, referent)
+        self.last_target = self.features(target)
+        return related(word, subject, self.last_target, self.names)
+
+    def _over(self, target: Tree, test: Callable[[Tree], Condition], every: bool = False) -> Condition:
+        """A test against "X or Y", or against "X and Y"."""
+        if target.symbol not in ("either", "both"):
+            return test(target)
+        tests = tuple(self._over(each, test, every) for each in target.children)
+        return schema.AllOf(conditions=tests) if every or target.symbol == "both" else schema.AnyOf(conditions=tests)
+
+    def _comparison(self, symbol: str, measure: Tree, limit: Tree, subject: Features) -> Condition:
+        value: Quantity | Features
+        if limit.symbol in ("zero", "unity"):
+            value = Quantity(value=float(limit.symbol == "unity"))
+        elif limit.mention and limit.mention.quantity:
+            value = self.names.quantity(limit.mention, DIMENSION_OF.get(measure.symbol))
+        else:
+            value = self.features(limit)
+
+        def compare(target: Tree | None) -> Condition:
+            measured = self.measure(measure, subject, self.features(target) if target else None)
+            return Compare.model_validate({"measure": measured, "op": OPS[symbol], "value": value})
+
+        if not measure.symbol.endswith("distance"):
+            return compare(None)
+        # To be far from "X or Y" is to be far from each.
+        return self._over(measure.children[0], compare, every=symbol in ("more", "at_least"))

@@ -1,0 +1,1 @@
+"""Finding the names, letters and amounts in a question."""

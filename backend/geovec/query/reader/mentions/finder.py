@@ -1,0 +1,120 @@
+"""Finds the amounts, names and letters in a question, and leaves the other words as they are."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import cast
+
+from geovec.query.catalogue import Catalogue
+from geovec.query.reader.mentions import vocabulary
+from geovec.query.reader.mentions.joining import Joiner, kind_of
+from geovec.query.reader.mentions.letters import COMPASS_INITIALS, letter_kind
+from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code
+from geovec.query.reader.mentions.quantities import Amount, find_amounts
+from geovec.query.reader.mentions.words import Speller, Word, split_words
+from geovec.query.schema import Quantity
+from geovec.query.units import UNITS, Unit
+
+AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT}
+UNIT_KINDS = {"length": Kind.LENGTH_UNIT, "area": Kind.AREA_UNIT}
+NAME_PUNCTUATION = set("-/'.,()&:")
+OPENS_NOUN = {"by", "per", "the", "its", "their", "what", "which", "each", "s", "whose", "and"}
+
+
+class Finder:
+    def __init__(self, catalogue: Catalogue, speller: Speller) -> None:
+        self.catalogue = catalogue
+        self.speller = speller
+        self.index = NameIndex(catalogue)
+        self.joiner = Joiner(catalogue, self.index)
+
+    def find(self, text: str) -> list[Mention]:
+        """The tidied question as words and placeholders, in order."""
+        words = [self.speller.mend(word, self.index.words) for word in split_words(text)]
+        amounts = {amount.first: amount for amount in find_amounts(words)}
+        idioms = [range(*found.span()) for found in vocabulary.IDIOMS.finditer(text)]
+        in_idioms = {at for at, word in enumerate(words) if any(word.start in idiom for idiom in idioms)}
+        measures = [amount for amount in amounts.values() if amount.unit and amount.number is not None]
+        in_measures = {at for amount in measures for at in range(amount.first, amount.last)}
+        mentions: list[Mention] = []
+        at = 0
+        while at < len(words):
+            names = {last: found for last, found in self._names(words, at, in_idioms) if last - 1 not in in_measures}
+            last = max((last for last, found in names.items() if self._is_meant(found[0], words, at, last)), default=at)
+            amount = amounts.get(at)
+            if amount and (amount.last > last or (amount.last == last and amount.unit and names[last][0].values)):
+                mention, last = _amount_mention(amount, words, text), amount.last
+            elif last > at:
+                start, end = words[at].start, words[last - 1].end
+                mention = Mention(kind_of(names[last], self.catalogue), text[start:end], start, end)
+            else:
+                mention, last = self._word_mention(words, at), at + 1
+            # A word or number keeps what it could name, in case its neighbours show that it does.
+            mentions.append(replace(mention, referents=names[last]) if last in names else mention)
+            at = last
+        return self.joiner.join(mentions, text)
+
+    def _names(self, words: list[Word], first: int, in_idioms: set[int]) -> Iterator[tuple[int, tuple[Referent, ...]]]:
+        """Each phrase from `first` on that could name something: where it ends, and what it could name."""
+        phrase: tuple[str, ...] = ()
+        for at in range(first, len(words)):
+            if phrase and words[at].text in NAME_PUNCTUATION:
+                continue
+            phrase = (*phrase, words[at].stem)
+            if at in in_idioms or phrase not in self.index.starts:
+                return
+            if found := tuple(each for each in self.index.referents(phrase) if _is_whole(each, words, first, at + 1)):
+                yield at + 1, found
+
+    def _is_meant(self, referent: Referent, words: list[Word], first: int, last: int) -> bool:
+        """Whether the phrase is a name here, as against everyday words that happen to spell one."""
+        word, before = words[first], words[first - 1].text if first else ""
+        if referent.fit == Fit.CUED:
+            cued = any(near.stem in vocabulary.FIELD_CUES for near in words[max(first - 1, 0) : last + 1])
+            return not referent.values and (cued or (last > first + 1 and word.typed in (referent.field or "")))
+        if last > first + 1:
+            return True
+        if referent.fit == Fit.NAME_START:
+            return word.text not in self.speller.english or (word.typed.istitle() and first > 0)
+        if word.text in vocabulary.MARKERS:
+            return before not in ("my", "query")
+        if word.text == "use":
+            return before in OPENS_NOUN
+        is_everyday = word.text in self.speller.lexicon and is_code(word.text.upper())
+        return not (referent.values and is_everyday and not word.typed.isupper())
+
+    def _word_mention(self, words: list[Word], at: int) -> Mention:
+        word = words[at]
+        kind = letter_kind(words, at, len(self.catalogue.selection))
+        if kind != Kind.WORD:
+            return Mention(kind, word.text, word.start, word.end, letters=(word.text.upper(),))
+        before_of = at + 1 < len(words) and words[at + 1].text == "of" and words[at - 1].text != "'"
+        return Mention(
+            kind, COMPASS_INITIALS.get(word.text, word.text) if before_of else word.text, word.start, word.end
+        )
+
+
+def _is_whole(referent: Referent, words: list[Word], first: int, last: int) -> bool:
+    """Whether the words make one name, and not the start of a longer code or the ends of two clauses."""
+    inside = {word.text for word in words[first:last]}
+    if not (referent.values and is_code(referent.values[0])):
+        return referent.fit > Fit.LAYER_SYNONYM or not inside.intersection(",.:")
+    tail = words[last : last + 2]
+    glued = bool(tail) and tail[0].start == words[last - 1].end
+    goes_on = glued and (tail[0].text.isalnum() or (tail[0].text == "-" and len(tail[-1].text) <= 3))
+    letter_then_number = last == first + 2 and len(words[first].text) == 1 and words[first].end < words[last - 1].start
+    return not (goes_on or letter_then_number or "," in inside)
+
+
+def _amount_mention(amount: Amount, words: list[Word], text: str) -> Mention:
+    start, end = words[amount.first].start, words[amount.last - 1].end
+    unit = cast(Unit | None, amount.unit)
+    dimension = UNITS[unit].dimension if unit else "number"
+    if amount.number is None:
+        return Mention(UNIT_KINDS[dimension], text[start:end], start, end, unit=unit)
+    # A number past a float's range is kept as a huge one, which `check` asks back.
+    quantity = Quantity(value=amount.number if math.isfinite(amount.number) else 1e300, unit=unit)
+    if text[start:end].lower() == "one":
+        return Mention(Kind.MAYBE_NUMBER, "one", start, end, quantity=quantity)
+    return Mention(AMOUNT_KINDS.get(dimension, Kind.NUMBER), text[start:end], start, end, quantity=quantity)

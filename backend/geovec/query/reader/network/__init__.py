@@ -1,0 +1,1 @@
+"""The reader's network, its grammar and its weights."""

@@ -1,0 +1,158 @@
+"""The language that the network writes: a query in prefix notation, whose leaves point at the question's mentions.
+
+"Which is closer to C, A or B?" is `list letters →A →B end lowest distance →C single`.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.schema import Compass
+
+Symbols = dict[str, tuple[str, ...]]
+
+
+def each(names: str, *slots: str) -> Symbols:
+    return dict.fromkeys(names.split(), slots)
+
+
+class Slot(NamedTuple):
+    """What may fill a place: symbols, each with the slots that follow it, or a mention of some kinds.
+
+    A slot with `closers` is a list: it is filled again and again until one of them comes.
+    """
+
+    symbols: Symbols
+    kinds: frozenset[Kind] = frozenset()
+    closers: frozenset[str] = frozenset()
+
+
+LETTERS = frozenset({Kind.LETTER, Kind.MAYBE_LETTER})
+NAMED = LETTERS | {Kind.LAYER, Kind.PLACE, Kind.VALUE}
+NUMBERS = frozenset({Kind.NUMBER, Kind.MAYBE_NUMBER})
+AMOUNTS = NUMBERS | {Kind.LENGTH, Kind.AREA, Kind.PERCENT}
+FIELDS = frozenset({Kind.NUMBER_FIELD, Kind.TEXT_FIELD})
+END = frozenset({"end"})
+SHAPES = "area perimeter compactness width length holes parts northing easting"
+RELATIONS = "in overlaps mostly_in inside contains covers equals borders touches two_steps fronts across abutters"
+
+FEATURES = (
+    each("parcels selection previous unspecified point streets one other first second same unknown")
+    | each("letters", "letters")
+    | each("either both", "features", "features")
+    | each("where", "features", "narrowing")
+)
+MEASURES = (
+    each(SHAPES + " unknown")
+    | each("distance centre_distance boundary_distance direction bearing north_or_south east_or_west", "features")
+    | each("topology shared_boundary overlap_area overlap_share outside_area outside_share lookup", "features")
+    | each("tally_in tally_borders", "features")
+    | each("tally_within", "features", "amount")
+    | each("net_area largest_piece", "exclusions")
+    | each("score", "criteria")
+)
+CONDITIONS = (
+    each("less at_most equal at_least more", "measure", "limit")
+    | each("between", "measure", "amount", "amount")
+    | each(" ".join((RELATIONS, *get_args(Compass))), "features")
+    | each("fits", "amount", "amount", "exclusions")
+    | each("not", "condition")
+    | each("or and", "condition", "condition")
+    | each("unknown")
+)
+SUBJECT = "features", "narrowing"
+SLOTS = {
+    "query": Slot(
+        each("list check_any contiguous near_misses", *SUBJECT)
+        | each("count", *SUBJECT, "grouping")
+        | each("values", *SUBJECT, "measures")
+        | each("total mean median minimum maximum", *SUBJECT, "measure", "grouping")
+        | each("check share_by_count share_by_area", *SUBJECT, "conditions")
+        | each("groups", *SUBJECT, "amount", "count")
+        | each("explain", *SUBJECT, "features")
+        | each("change", "amount")
+        | each("swap", "amount", "amount")
+        | each("retarget", "features")
+        | each("restate unknown")
+    ),
+    "features": Slot(FEATURES, NAMED),
+    "letters": Slot(each("end"), LETTERS, END),
+    "narrowing": Slot(
+        CONDITIONS | each("end") | each("highest lowest", "measure", "count"), closers=END | {"highest", "lowest"}
+    ),
+    "conditions": Slot(CONDITIONS | each("end"), closers=END),
+    "condition": Slot(CONDITIONS),
+    "measure": Slot(MEASURES, FIELDS),
+    "measures": Slot(MEASURES | each("end"), FIELDS, END),
+    "amount": Slot({}, AMOUNTS),
+    "limit": Slot(FEATURES | each("zero unity"), AMOUNTS | NAMED),
+    "count": Slot(each("single pair all runner_up third"), NUMBERS),
+    "grouping": Slot(each("end unknown"), FIELDS | {Kind.LAYER}),
+    "exclusions": Slot(
+        each("buffered", "features", "amount") | each("setback", "amount") | each("end unknown"), NAMED, END
+    ),
+    "criteria": Slot(
+        each("highest lowest", "measure", "weight") | each("end"),
+        closers=END,
+    ),
+    "weight": Slot(each("single"), AMOUNTS),
+}
+SYMBOLS = sorted({symbol for slot in SLOTS.values() for symbol in slot.symbols})
+SLOT_NAMES = list(SLOTS)
+
+# What the network says of each word. All but the first two are reasons to decline.
+TAGS = ["used", "aside", "missing", "near", "vague", "law", "price", "terrain", "travel", "owner", "picture", "action"]
+
+Step = str | int  # A symbol, or the index of a mention.
+Stack = tuple[str, ...]  # The slots still to fill, the next one first.
+START: Stack = ("query",)
+
+
+def advance(stack: Stack, step: Step) -> Stack:
+    slot = SLOTS[stack[0]]
+    stays = bool(slot.closers) and step not in slot.closers
+    return (slot.symbols[step] if isinstance(step, str) else ()) + stack[0 if stays else 1 :]
+
+
+def slots_of(steps: Iterable[Step]) -> list[str]:
+    """The slot that each step of a whole program fills."""
+    stack, slots = START, []
+    for step in steps:
+        slots.append(stack[0])
+        stack = advance(stack, step)
+    if stack:
+        raise ValueError(f"the program stops before its {stack[0]}")
+    return slots
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A symbol with what fills its slots, a list (with no symbol), or a mention."""
+
+    symbol: str = ""
+    children: tuple["Tree", ...] = ()
+    mention: Mention | None = None
+
+    def walk(self) -> Iterator["Tree"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def parse(steps: Iterable[Step], mentions: list[Mention]) -> Tree:
+    remaining = iter(steps)
+
+    def item(slot: Slot) -> Tree:
+        step = next(remaining)
+        if isinstance(step, int):
+            return Tree(mention=mentions[step])
+        return Tree(step, tuple(fill(SLOTS[name]) for name in slot.symbols[step]))
+
+    def fill(slot: Slot) -> Tree:
+        items = [item(slot)]
+        while slot.closers and items[-1].symbol not in slot.closers:
+            items.append(item(slot))
+        return Tree(children=tuple(each for each in items if each.symbol != "end")) if slot.closers else items[0]
+
+    return fill(SLOTS["query"])

@@ -1,0 +1,131 @@
+"""The learned part: it tags each word, and writes a program step by step, pointing at the mentions that it uses."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.network.base import BaseEncoder
+from geovec.query.reader.network.grammar import SLOTS, SYMBOLS, TAGS
+
+MAX_STEPS = 64
+MAX_PIECES_PER_WORD = 4
+
+
+@dataclass(frozen=True)
+class Size:
+    base_layers: int = 4
+    rank: int = 32
+    width: int = 192
+    decoder_layers: int = 2
+
+
+class Pieces(NamedTuple):
+    """A question as the base reads it. `firsts` holds the position of each mention's first piece."""
+
+    ids: list[int]
+    kinds: list[int]
+    firsts: list[int]
+
+
+class Splitter:
+    """Words to the base's word pieces."""
+
+    def __init__(self, base: Path) -> None:
+        tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
+        self.vocabulary: dict[str, int] = tokenizer.get_vocab()
+        self._split = cache(lambda word: [piece.id for piece in tokenizer.model.tokenize(word)][:MAX_PIECES_PER_WORD])
+
+    def __call__(self, mentions: list[Mention]) -> Pieces:
+        pieces = Pieces([self.vocabulary["[CLS]"]], [Kind.WORD], [])
+        for mention in mentions:
+            ids = self._split(mention.shown)
+            pieces.firsts.append(len(pieces.ids))
+            pieces.ids.extend(ids)
+            pieces.kinds.extend([mention.kind] + [Kind.WORD] * (len(ids) - 1))
+        return pieces
+
+
+def padded(rows: list[list[int]], fill: int = 0) -> Tensor:
+    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
+
+
+class Encoded(NamedTuple):
+    states: Tensor  # [batch, piece, width]
+    kinds: Tensor  # [batch, piece]
+    present: Tensor  # [batch, piece]
+    tags: Tensor  # [batch, piece, tag], logits
+
+
+class Network(nn.Module):
+    """An action is a symbol's index, or the number of symbols plus the position of the piece pointed at."""
+
+    slot_symbols: Tensor
+    slot_kinds: Tensor
+    binding: Tensor
+
+    def __init__(self, base: Path, size: Size) -> None:
+        super().__init__()
+        width = size.width
+        self.size = size
+        self.encoder = BaseEncoder(load_file(base / "model.safetensors"), size.base_layers, size.rank, len(Kind))
+        self.project = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
+        self.tagger = nn.Linear(self.encoder.width, len(TAGS))
+        self.symbols = nn.Embedding(len(SYMBOLS) + 1, width)
+        self.slots = nn.Embedding(len(SLOTS), width)
+        self.steps = nn.Embedding(MAX_STEPS, width)
+        self.context = nn.Linear(3 * width, width, bias=False)
+        self.decoder = nn.ModuleList(
+            nn.TransformerDecoderLayer(width, 6, 2 * width, 0.0, "gelu", batch_first=True, norm_first=True)
+            for _ in range(size.decoder_layers)
+        )
+        self.norm = nn.LayerNorm(width)
+        self.symbol_scores = nn.Linear(width, len(SYMBOLS))
+        self.pointer = nn.Linear(width, width)
+        for embedding in (self.symbols, self.slots, self.steps):
+            nn.init.normal_(embedding.weight, std=0.3)
+        tables = {
+            "slot_symbols": [[symbol in slot.symbols for symbol in SYMBOLS] for slot in SLOTS.values()],
+            "slot_kinds": [[kind in slot.kinds for kind in Kind] for slot in SLOTS.values()],
+            "binding": [kind in BINDING for kind in Kind],
+        }
+        for name, table in tables.items():
+            self.register_buffer(name, torch.tensor(table), persistent=False)
+
+    def encode(self, questions: list[Pieces]) -> Encoded:
+        ids, kinds = padded([each.ids for each in questions]), padded([each.kinds for each in questions])
+        present = ids != 0
+        states = self.encoder(ids, kinds, present)
+        return Encoded(self.project(states), kinds, present, self.tagger(states))
+
+    def score(self, encoded: Encoded, actions: Tensor, slots: Tensor) -> Tensor:
+        """Log-probabilities [batch, step, action] of each step's action, given the actions before it and its slot."""
+        memory, steps = encoded.states, actions.shape[1]
+        before = actions.roll(1, dims=1)
+        before[:, 0] = -1
+        pointed = (before - len(SYMBOLS))[..., None] == torch.arange(memory.shape[1])  # [batch, step, piece]
+        used = pointed.cumsum(dim=1) > 0
+        # Seeing the mentions that are still unused, and the first of them, tells the decoder when a list is done.
+        waiting = self.binding[encoded.kinds][:, None] & ~used
+        upcoming = waiting & (waiting.cumsum(dim=2) == 1)
+        context = torch.cat([(mask.float() @ memory) for mask in (pointed, upcoming, waiting * 0.5)], dim=-1)
+        symbols = before.masked_fill((before < 0) | (before >= len(SYMBOLS)), len(SYMBOLS))
+        states = self.symbols(symbols) + self.slots(slots) + self.steps.weight[:steps] + self.context(context)
+        causal = nn.Transformer.generate_square_subsequent_mask(steps)
+        # Given a padding mask, torch imports sympy to check it, which costs a first question half a second.
+        padding = None if encoded.present.all() else ~encoded.present
+        for layer in self.decoder:
+            states = layer(states, memory, causal, memory_key_padding_mask=padding, tgt_is_causal=True)
+        states = self.norm(states)
+        pointers = self.pointer(states) @ memory.transpose(1, 2) / self.size.width**0.5
+        pointable = self.slot_kinds[slots].gather(2, encoded.kinds[:, None].expand(-1, steps, -1)) & ~used
+        allowed = torch.cat([self.slot_symbols[slots], pointable], dim=-1)
+        scores = torch.cat([self.symbol_scores(states), pointers], dim=-1).masked_fill(~allowed, -1e4)
+        return scores.log_softmax(dim=-1).masked_fill(~allowed, -1e4)

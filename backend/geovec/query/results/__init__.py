@@ -1,0 +1,1 @@
+"""What is reported about the features that a query found: values, tables, notes and evidence."""

@@ -1,0 +1,40 @@
+"""How a question was understood, in one sentence."""
+
+from geovec.query import schema as q
+from geovec.query.catalogue import Catalogue
+from geovec.query.results.wording.phrases import Phrases, join, quantity, sentence
+
+
+def describe(query: q.Query, catalogue: Catalogue) -> str:
+    phrases, subject, output = Phrases(catalogue, in_full=True), query.subject, query.output
+    features = phrases.features(subject)
+    by = f", by {phrases.noun(output.by)}" if isinstance(output, q.Count | q.Summary) and output.by else ""
+    match output:
+        case q.Listing():
+            text = f"find {features}"
+        case q.Count():
+            text = f"count {features}{by}"
+        case q.Values():
+            text = f"for {features}, give the {join([phrases.noun(measure) for measure in output.measures])}"
+        case q.Summary():
+            text = f"for {features}, give the {output.statistic} {phrases.noun(output.measure)}{by}"
+        case q.Proportion():
+            text = f"of {features}, give the share by {output.of} that {phrases.conditions(output.conditions, subject)}"
+        case q.Check():
+            plural = phrases.is_plural(subject)
+            text = f"tell whether {f'{output.quantifier} of ' * plural}{features} "
+            text += phrases.conditions(output.conditions, subject, plural)
+        case q.Contiguous():
+            text = f"tell whether {features} form one unbroken block"
+        case q.Groups():
+            size = f"up to {output.max_parcels} " if output.max_parcels else ""
+            text = f"among {features}, find groups of {size}adjoining ones that reach {quantity(output.area)}"
+        case q.Explain():
+            text = f"tell why {phrases.features(output.features)} is or is not among {features}"
+        case q.NearMisses():
+            text = f"find what only just fails to be among {features}"
+        case q.Picture(asks="description"):
+            text = "have the model describe the picture"
+        case q.Picture():
+            text = f"have the model look at the picture and answer “{output.question}”"
+    return sentence(text)

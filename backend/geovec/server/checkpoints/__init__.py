@@ -1,0 +1,1 @@
+"""Keeping, importing and exporting an analyst's checkpoints."""

@@ -1,0 +1,1 @@
+"""Running and following a fine-tuning."""

@@ -1,0 +1,1 @@
+"""A question's way from the panel to the backend and back."""

@@ -1,0 +1,51 @@
+"""The newest answer, and what the history and the map take of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from qgis.core import QgsGeometry
+
+from ..backend.client import Client
+from ..canvas.evidence import evidence_shape
+from ..common.messages import tr
+from ..export.render import Picture
+from ..project.state import Record
+from ..results.table import Table
+from .inquiry import Inquiry
+
+MAX_HIGHLIGHTED = 1000
+KEPT = ("status", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
+
+
+@dataclass
+class Current:
+    """Holds what is too large or too perishable for the history.
+
+    `grids` are the model's overlays, once it has given them, and `overlay` names the one that is on the map.
+    """
+
+    record: Record
+    inquiry: Inquiry
+    client: Client
+    answer: dict[str, Any]
+    picture: Picture | None = None
+    table: Table | None = None
+    grids: dict[str, Any] | None = None
+    overlay: str = ""
+
+    def drawing(self, table: Table) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
+        """The answer's features and its evidence."""
+        refs = map(self.inquiry.sources.feature, self.answer["features"][:MAX_HIGHLIGHTED])
+        features = [table.geometries[ref] for ref in refs if ref in table.geometries]
+        return features, list(map(evidence_shape, self.answer["evidence"][:MAX_HIGHLIGHTED]))
+
+
+def summary(answer: dict[str, Any]) -> dict[str, Any]:
+    """What the history keeps of an answer: its words, and none of its rows."""
+    kept = {key: answer[key] for key in KEPT}
+    if len(answer["features"]) > MAX_HIGHLIGHTED:
+        note = tr("The map marks the first {count:,}: press Select or Add as layer to see them all.")
+        kept["notes"] = [*kept["notes"], note.format(count=MAX_HIGHLIGHTED)]
+    return kept

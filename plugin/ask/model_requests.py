@@ -1,0 +1,102 @@
+"""What the panel asks of the model after an answer is shown: its own answer, its overlays and its explanation."""
+
+from __future__ import annotations
+
+from collections.abc import Coroutine
+from typing import Any
+
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ..backend.client import Client
+from ..canvas.heat_map import Heat
+from ..canvas.overlay import Overlay
+from ..common.flow import Flow
+from ..common.messages import UserError, explain, tr
+from ..export.render import Picture, render_scene
+from ..project.state import Record
+from .inquiry import Inquiry
+from .latest_answer import Current, summary
+
+
+class Consulting(QObject):
+    """`changed` carries the record for which the model has begun or ended some work."""
+
+    changed = pyqtSignal(object)
+
+    def __init__(self, project: QgsProject, overlay: Overlay, parent: QObject) -> None:
+        super().__init__(parent)
+        self._project = project
+        self._overlay = overlay
+        self._flows: dict[int, Flow] = {}  # By the id() of a record.
+        self._on_map: Current | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._flows)
+
+    def is_working_on(self, record: Record) -> bool:
+        return id(record) in self._flows
+
+    def stop(self) -> None:
+        for flow in list(self._flows.values()):
+            flow.cancel()
+
+    async def render(self, inquiry: Inquiry, client: Client) -> Picture:
+        crs, withheld = inquiry.sources.parcels.crs, inquiry.sources.state.withheld_layers
+        return await render_scene(self._project, inquiry.scene or {}, crs, withheld, client.address.local)
+
+    def answer(self, asked: Current) -> None:
+        self._start(asked, self._answer(asked))
+
+    def explain(self, asked: Current) -> None:
+        self._start(asked, self._explain(asked))
+
+    def show_overlay(self, asked: Current, kind: str) -> None:
+        """`kind` is "association", "attribution", or "" for none."""
+        self.clear_overlay()
+        self._on_map = asked
+        self._start(asked, self._show_overlay(asked, kind))
+
+    def clear_overlay(self) -> None:
+        shown, self._on_map = self._on_map, None
+        self._overlay.show_heat(None)
+        if shown is not None and shown.overlay:
+            shown.overlay = ""
+            self.changed.emit(shown.record)
+
+    def _start(self, asked: Current, work: Coroutine[Any, None, None]) -> None:
+        record = asked.record
+        self._flows[id(record)] = Flow(work)
+        self._flows[id(record)].finished.connect(lambda: self._finish(record))
+        self.changed.emit(record)
+
+    def _finish(self, record: Record) -> None:
+        outcome = self._flows.pop(id(record)).outcome
+        if not outcome.cancelled() and (error := outcome.exception()):  # What has been answered stands.
+            record.answer["notes"].append(tr("Nothing came from the model. {cause}").format(cause=explain(error)))
+        self.changed.emit(record)
+
+    async def _ask(self, asked: Current, **wanted: bool) -> dict[str, Any]:
+        asked.picture = asked.picture or await self.render(asked.inquiry, asked.client)
+        return await asked.inquiry.ask_model(asked.client, asked.picture.png, **wanted)
+
+    async def _answer(self, asked: Current) -> None:
+        asked.record.answer = summary(await self._ask(asked))
+
+    async def _explain(self, asked: Current) -> None:
+        asked.record.answer["explanation"] = _part(await self._ask(asked, explain=True), "explanation")
+
+    async def _show_overlay(self, asked: Current, kind: str) -> None:
+        if kind:
+            asked.grids = asked.grids or _part(await self._ask(asked, overlays=True), "overlays")
+        if kind and asked.grids and asked.picture and self._on_map is asked:
+            asked.overlay = kind
+            self._overlay.show_heat(Heat(asked.grids[kind], asked.picture.corners, asked.inquiry.sources.parcels.crs))
+
+
+def _part(answer: dict[str, Any], key: str) -> Any:
+    """When the model could not give it, the backend's last sentence says why."""
+    if not answer[key]:
+        raise UserError([answer["text"], *answer["notes"]][-1])
+    return answer[key]

@@ -1,0 +1,1 @@
+"""What every part of the plugin uses: coroutines, messages and safe writing."""

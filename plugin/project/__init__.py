@@ -1,0 +1,1 @@
+"""What GeoVec reads from the QGIS project, and keeps in it."""

@@ -1,0 +1,111 @@
+"""What GeoVec keeps in the project file."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
+
+from ..common.messages import UserError, tr
+
+VERSION = 1
+MAX_HISTORY = 30
+MAX_CORRECTIONS = 200
+PARCEL_WORDS = re.compile(r"parcel|parzell|lot|plot|cadast|catast|flurst|perceel|propert", re.IGNORECASE)
+ID_WORDS = re.compile(r"(^|_)(id|idu|apn|pin|ref)$|^(parcel|map_?par)", re.IGNORECASE)
+
+
+@dataclass
+class Record:
+    """One answer in the history. `letters` are the features it was asked about: [layer id, feature id, name]."""
+
+    question: str
+    answer: dict[str, Any]
+    parcels: str
+    letters: list[list[Any]]
+    selected: int
+    point: list[float] | None
+    adjusted: bool = False
+
+
+@dataclass
+class ProjectState:
+    """Layers are named by their ids. `columns` holds [relation id or "", field] pairs for the results table.
+
+    `corrections` gives, for a question that was misread, the plainer wording that the user meant.
+    """
+
+    parcels: str = ""
+    tolerance: float = 0.1
+    id_fields: dict[str, str] = field(default_factory=dict)
+    withheld_layers: list[str] = field(default_factory=list)
+    withheld_fields: dict[str, list[str]] = field(default_factory=dict)
+    columns: dict[str, list[list[str]]] = field(default_factory=dict)
+    terms: list[dict[str, Any]] = field(default_factory=list)
+    saved: dict[str, dict[str, Any]] = field(default_factory=dict)
+    corrections: dict[str, str] = field(default_factory=dict)
+    history: list[Record] = field(default_factory=list)
+
+    @classmethod
+    def load(cls, project: QgsProject) -> ProjectState:
+        text, found = project.readEntry("geovec", "state")
+        if not found:
+            return cls()
+        stored = json.loads(text)
+        if stored.pop("version") != VERSION:
+            raise UserError(tr("This project was saved with a newer GeoVec: update the plugin."))
+        return cls(**{**stored, "history": [Record(**record) for record in stored["history"]]})
+
+    def save(self, project: QgsProject) -> None:
+        project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **vars(self)}, default=vars))
+
+    def remember(self, record: Record) -> None:
+        """The newest comes first. It replaces an earlier asking of the very same thing."""
+        others = [other for other in self.history if _asked(other) != _asked(record)]
+        self.history = [record, *others][:MAX_HISTORY]
+
+    def correct(self, question: str, means: str) -> None:
+        if question not in self.corrections and len(self.corrections) >= MAX_CORRECTIONS:
+            message = tr("A project keeps {count} corrected questions: remove some in Settings, then correct this one.")
+            raise UserError(message.format(count=MAX_CORRECTIONS))
+        self.corrections[question] = means
+
+    def usable_layers(self, project: QgsProject) -> list[QgsVectorLayer]:
+        return [layer for layer in spatial_layers(project) if layer.id() not in self.withheld_layers]
+
+    def parcel_layer(self, project: QgsProject) -> QgsVectorLayer | None:
+        """The user's choice; until there is one, the polygon layer whose name suggests parcels, or the top one."""
+        polygons = [layer for layer in spatial_layers(project) if layer.geometryType() == Qgis.GeometryType.Polygon]
+        return max(
+            polygons,
+            key=lambda layer: (
+                layer.id() == self.parcels,
+                layer.id() not in self.withheld_layers,
+                bool(PARCEL_WORDS.search(layer.name())),
+            ),
+            default=None,
+        )
+
+    def id_field(self, layer: QgsVectorLayer) -> str:
+        """The field that names a feature, or "" for the feature id."""
+        names = layer.fields().names()
+        chosen = self.id_fields.get(layer.id(), next(filter(ID_WORDS.search, names), ""))
+        return chosen if chosen in names else ""
+
+
+def _asked(record: Record) -> tuple[object, ...]:
+    return record.question, record.answer["query"], record.parcels, record.letters, record.selected, record.point
+
+
+def spatial_layers(project: QgsProject) -> list[QgsVectorLayer]:
+    """In the order of the Layers panel."""
+    layers = dict.fromkeys(node.layer() for node in project.layerTreeRoot().findLayers())
+    return [layer for layer in layers if has_shapes(layer) and layer.isValid()]
+
+
+def has_shapes(layer: QgsMapLayer | None) -> bool:
+    """QGIS's own isSpatial() leaves out a layer of geometry collections."""
+    return isinstance(layer, QgsVectorLayer) and layer.geometryType() != Qgis.GeometryType.Null

@@ -1,0 +1,1 @@
+"""An answer's rows, as tables, layers and files."""
