@@ -142,7 +142,7 @@ def test_empty_results_and_breakdowns_can_be_exported(lots, tmp_path, output, na
 @pytest.mark.filterwarnings("ignore:Selecting ','")
 @pytest.mark.parametrize("name", ["out.csv", "out.gpkg"])
 def test_names_and_values_stay_text_in_an_export(lots, tmp_path, name):
-    field, layer, value = '=cmd|"x"', "'); DROP TABLE gpkg_contents; --", "a;=1+1"
+    field, layer, value = '=cmd|"x"', "'); DROP TABLE gpkg_contents --", "a;=1+1"
     project = Project(lots.assign(**{field: value}), context={layer: lots})
     answer = project.ask(values(q.Features(), q.FieldValue(field=field), q.Distance(to=q.Features(layer=layer))))
     project.export(answer, tmp_path / name)

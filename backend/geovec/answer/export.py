@@ -2,7 +2,8 @@
 
 import csv
 import io
-import re
+import sqlite3
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -16,27 +17,26 @@ from pyproj import Transformer
 from geovec.answer.reply import Answer, Table
 from geovec.errors import GeoVecError
 from geovec.files import replacing
-from geovec.io.sources import list_sources
+from geovec.io.inputs import check_replaceable
 from geovec.query.evaluation.workspace import Workspace
+from geovec.rules.formulas import escape_formulas
+from geovec.rules.geopackages import has_pending_changes, other_content
 
 LAYER = "geovec_results"
-# Where the comma is the decimal mark, a spreadsheet starts a new cell at each semicolon.
-FORMULA_START = re.compile(r"^(?=[=+\-@\t\r])|(?<=;)(?=[=+\-@])")
 
 
-def check_destination(path: Path) -> None:
+def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse a name that is not an export's, or a file whose replacement would lose something."""
+    check_replaceable(path, inputs)
     if path.suffix.lower() not in (".csv", ".gpkg"):
         raise GeoVecError(f"GeoVec cannot write '{path.suffix}' files; end the name in .csv or .gpkg.")
-    if (
-        path.suffix.lower() == ".gpkg"
-        and path.exists()
-        and [one.name for one in list_sources(path)] not in ([], [LAYER])
-    ):
-        raise GeoVecError(f"{path.name} holds other layers, which would be lost; write to another name.")
+    if path.suffix.lower() == ".gpkg" and path.is_file():
+        _check_geopackage(path)
 
 
-def export(answer: Answer, workspace: Workspace, path: Path) -> None:
-    check_destination(path)
+def export(answer: Answer, workspace: Workspace, path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Write the answer's table, in the format that the name ends in."""
+    check_destination(path, inputs)
     if answer.table is None:
         raise GeoVecError("There is no table to export; export an answered question.")
     with replacing(path, DataSourceError, DataLayerError) as draft:
@@ -46,14 +46,23 @@ def export(answer: Answer, workspace: Workspace, path: Path) -> None:
             _write_geopackage(answer.table, workspace, draft)
 
 
-def _as_text(cell: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
+def _check_geopackage(path: Path) -> None:
+    if has_pending_changes(path):
+        raise GeoVecError(f"{path.name} is being changed by another program; close it there, or write to another name.")
+    try:
+        others = other_content(path, LAYER)
+    except sqlite3.Error as error:
+        raise GeoVecError(f"GeoVec cannot read what {path.name} holds ({error}); write to another name.") from error
+    if others:
+        raise GeoVecError(
+            f"{path.name} holds other layers or tables ({', '.join(others[:5])}), which would be lost; "
+            "write to another name."
+        )
 
 
 def _write_csv(table: Table, path: Path) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark to read UTF-8.
-        csv.writer(file).writerows(map(_as_text, row) for row in (table.columns, *table.rows))
+        csv.writer(file).writerows(map(escape_formulas, row) for row in (table.columns, *table.rows))
 
 
 def _typed(cells: list[Any]) -> NDArray[Any]:

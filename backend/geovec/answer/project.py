@@ -13,6 +13,7 @@ from geovec.answer.questions import QuestionReader, check_question, read
 from geovec.answer.reply import Answer
 from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
+from geovec.io.inputs import input_paths
 from geovec.io.map_image import MapImage
 from geovec.io.project_files import load_layers, use_id_field
 from geovec.query.askback import AskBack
@@ -58,6 +59,8 @@ class Project:
         checkpoint: str | Path | None = None,
         backend: Backend | None = None,
     ) -> None:
+        context = context if isinstance(context, Mapping) else list(context)
+        self.inputs = input_paths(data, context)
         self.layers = load_layers(data, layer, context, crs, encoding)
         if id_field:
             use_id_field(self.layers[0], id_field)
@@ -111,7 +114,7 @@ class Project:
             return Answer.failed(str(error))
 
     def export(self, answer: Answer, path: str | Path) -> None:
-        export(answer, self._unselected, Path(path))
+        export(answer, self._unselected, Path(path), self.inputs)
 
     def _look(self, query: Query, workspace: Workspace, picture: MapImage, explain: bool) -> Answer:
         view = picture.view(workspace.parcels.crs)

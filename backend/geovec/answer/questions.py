@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
+from geovec.io.inputs import check_replaceable
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue
 from geovec.query.checking import check
@@ -59,5 +60,12 @@ def load_query(path: Path) -> Query:
 
 
 def save_query(query: Query, path: Path) -> None:
+    """Write the query as JSON. The only file that it replaces is another saved query."""
+    check_replaceable(path)
+    if path.is_file() and path.stat().st_size:
+        try:
+            load_query(path)
+        except GeoVecError as error:
+            raise GeoVecError(f"{path.name} is not a saved query, and would be lost; write to another name.") from error
     with replacing(path) as draft:
         draft.write_text(query.model_dump_json(indent=2, exclude_none=True) + "\n", encoding="utf-8")

@@ -14,6 +14,7 @@ from geovec.cli.batch import answer_batch
 from geovec.cli.printing import print_json, print_text
 from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
+from geovec.io.inputs import check_replaceable, input_paths
 
 
 def ask(
@@ -54,11 +55,13 @@ def ask(
         raise GeoVecError("--explain and --overlays come from the model; leave out --no-model.")
     if (extent or picture_crs) and not picture:
         raise GeoVecError("--extent and --picture-crs place a picture; give it with --picture.")
-    for output in filter(None, (save, export)):
-        if output.exists() and any(path.exists() and output.samefile(path) for path in (data, *(context or ()))):
-            raise GeoVecError(f"{output} is one of the input files; write to another name.")
+    inputs = input_paths(data, [*(context or ()), *filter(None, (picture, query, after))])
+    if save and export and save.resolve() == export.resolve():
+        raise GeoVecError("--save and --export name the same file; give each its own.")
+    if save:
+        check_replaceable(save, inputs)
     if export:
-        check_destination(export)
+        check_destination(export, inputs)
     selected = [one.strip() for one in select.split(",") if one.strip()]
     place = _numbers(point, "LON,LAT", "-71.14,42.39")
     edges = _numbers(extent, "WEST,SOUTH,EAST,NORTH", "-71.14,42.39,-71.13,42.40")
