@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from geovec.geometry.render import render_scene
-from geovec.model.backbones import load_backbone
+from geovec.model.backbone.adapters import load_backbone
 from geovec.model.config import ModelConfig
 from geovec.model.inputs import scene_input
 from geovec.model.vlm import GeoVecVLM

@@ -4,9 +4,9 @@ import torch
 from torch.testing import assert_close
 
 from geovec.model.config import EncoderConfig
-from geovec.model.scene_encoder import GeometryEncoder
-from geovec.model.skip import contrast
-from geovec.model.tokenizer import tokenize
+from geovec.model.encoder.scene_encoder import GeometryEncoder
+from geovec.model.encoder.tokenizer import tokenize
+from geovec.model.v1.skips import contrast
 
 CONFIG = EncoderConfig(width=16, heads=2)
 

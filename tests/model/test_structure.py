@@ -8,10 +8,10 @@ from torch.testing import assert_close
 from transformers import Idefics3ImageProcessorPil, Qwen2VLImageProcessorPil
 
 from geovec.geometry.render import render_scene
-from geovec.model.attention import question_mask, scene_mask
+from geovec.model.backbone.masks import question_mask, scene_mask
+from geovec.model.backbone.prefill import run_scene
 from geovec.model.generation import generate
 from geovec.model.inputs import Question
-from geovec.model.passes import run_scene
 
 QUESTIONS = [
     Question("Which is closer to C, A or B?"),

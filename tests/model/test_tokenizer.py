@@ -9,8 +9,8 @@ from torch.testing import assert_close
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.scene import build_scene
 from geovec.model.config import EncoderConfig
-from geovec.model.simplify import simplify_scene
-from geovec.model.tokenizer import GeometryTokens, tokenize
+from geovec.model.encoder.simplify import simplify_scene
+from geovec.model.encoder.tokenizer import GeometryTokens, tokenize
 
 FRAME = LocalFrame(4.9, 45.7)
 

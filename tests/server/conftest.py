@@ -209,7 +209,7 @@ def trainer(tmp_path, monkeypatch):
 def untrained_checkpoint(tmp_path_factory):
     import torch
 
-    from geovec.model.backbones import load_backbone
+    from geovec.model.backbone.adapters import load_backbone
     from geovec.model.checkpoint import Description, save_checkpoint
     from geovec.model.config import ModelConfig
     from geovec.model.download import backbone_checksum

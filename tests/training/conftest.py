@@ -6,7 +6,7 @@ import pytest
 import shapely
 import torch
 
-from geovec.model.backbones import load_backbone
+from geovec.model.backbone.adapters import load_backbone
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset, build_dataset
 from geovec_train.data.pictures import PicturedScenes, paint_varied

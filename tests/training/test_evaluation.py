@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import torch
 
+from geovec.model.encoder.marker_detector import ANY_MARKER, COLOURED_MARKERS, COLOURS, FILLS
 from geovec.model.generation import Utterance
-from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, COLOURS, FILLS
 from geovec_train.data.drawings import true_looks
 from geovec_train.data.hard_cases import is_hard
 from geovec_train.data.tasks import FAMILIES, picture_case

@@ -14,7 +14,7 @@ from safetensors.torch import load_file, save_file
 from geovec.answer import Project
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import LocalFrame
-from geovec.model.backbones import load_backbone
+from geovec.model.backbone.adapters import load_backbone
 from geovec.model.checkpoint import DESCRIPTION, SHIPPED, WEIGHTS, Description, read_description, save_checkpoint
 from geovec.model.download import backbone_checksum
 from geovec.model.vlm import GeoVecVLM

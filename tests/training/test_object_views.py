@@ -4,7 +4,7 @@ from torch.testing import assert_close
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.scene import build_scene
 from geovec.model.config import EncoderConfig
-from geovec.model.tokenizer import tokenize
+from geovec.model.encoder.tokenizer import tokenize
 from geovec_train.pretraining.objects import shift_start
 
 

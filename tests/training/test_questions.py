@@ -6,7 +6,7 @@ import shapely
 
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.scene import build_scene
-from geovec.model.picture_reader import LOOKS
+from geovec.model.encoder.marker_detector import LOOKS
 from geovec_train.data.example import Example
 from geovec_train.data.hard_cases import is_hard
 from geovec_train.data.labels import label_scene

@@ -11,7 +11,7 @@ from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 
-from geovec.model.backbones import Backbone
+from geovec.model.backbone.adapters import Backbone
 from geovec.model.hardware import best_dtype
 
 

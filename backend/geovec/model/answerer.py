@@ -13,11 +13,11 @@ from transformers.utils import logging
 
 from geovec.geometry.scene import Scene
 from geovec.model.attribution import attribute
+from geovec.model.backbone.prompt import LETTERS
 from geovec.model.checkpoint import SHIPPED, load_checkpoint
 from geovec.model.generation import Utterance, generate
 from geovec.model.hardware import reuse_freed_memory
 from geovec.model.inputs import Point, Question, scene_input, window_point, with_crosshair
-from geovec.model.prompt import LETTERS
 from geovec.model.vlm import GeoVecVLM, Perceived
 
 CACHED_SCENES = 4

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
-from geovec.model.backbones import load_backbone
+from geovec.model.backbone.adapters import load_backbone
 from geovec.model.config import ModelConfig
 from geovec.model.download import backbone_checksum
 from geovec.model.hardware import best_device, best_dtype

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import torch
 
-from geovec.model.backbones import AttentionCache
-from geovec.model.passes import TextState, run_next_tokens
-from geovec.model.reasoning import SpatialStates
+from geovec.model.backbone.adapters import AttentionCache
+from geovec.model.backbone.prefill import TextState, run_next_tokens
+from geovec.model.spatial.reasoner import SpatialStates
 from geovec.model.vlm import GeoVecVLM
 
 MAX_ANSWER_TOKENS = 5

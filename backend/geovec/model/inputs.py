@@ -10,10 +10,10 @@ from shapely.affinity import affine_transform
 from torch import Tensor
 
 from geovec.geometry.scene import IMAGE_SIZE, Scene
-from geovec.model.backbones import Vision, pixels_of
+from geovec.model.backbone.adapters import Vision, pixels_of
 from geovec.model.config import EncoderConfig
-from geovec.model.picture_reader import CELLS
-from geovec.model.tokenizer import GeometryTokens, tokenize
+from geovec.model.encoder.marker_detector import CELLS
+from geovec.model.encoder.tokenizer import GeometryTokens, tokenize
 
 Point = tuple[float, float]
 

@@ -6,21 +6,21 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from geovec.model.association import Association, patch_quarters
-from geovec.model.backbones import AttentionCache, Backbone
+from geovec.model.backbone.adapters import AttentionCache, Backbone
+from geovec.model.backbone.prefill import SceneState, TextState, run_questions, run_scene
+from geovec.model.backbone.projector import ElementTokens, GeometryInput, Projector
 from geovec.model.calibration import Calibration
 from geovec.model.config import ModelConfig
-from geovec.model.decoders import StructuredDecoders
-from geovec.model.fusion import Fusion
+from geovec.model.encoder.marker_detector import PictureReader
+from geovec.model.encoder.scene_encoder import GeometryEncoder
+from geovec.model.encoder.tokenizer import GeometryTokens
 from geovec.model.inputs import Point, Question, SceneInput
-from geovec.model.object_states import ObjectStates
-from geovec.model.passes import SceneState, TextState, run_questions, run_scene
-from geovec.model.picture_reader import PictureReader
-from geovec.model.projector import ElementTokens, GeometryInput, Projector
-from geovec.model.readers import Readings, RelationReaders
-from geovec.model.reasoning import Reasoner, SpatialStates
-from geovec.model.scene_encoder import GeometryEncoder
-from geovec.model.tokenizer import GeometryTokens
+from geovec.model.spatial.association import Association, patch_quarters
+from geovec.model.spatial.decoders import StructuredDecoders
+from geovec.model.spatial.fusion import Fusion
+from geovec.model.spatial.object_states import ObjectStates
+from geovec.model.spatial.reasoner import Reasoner, SpatialStates
+from geovec.model.v1.relation_readers import Readings, RelationReaders
 
 
 @dataclass(frozen=True)

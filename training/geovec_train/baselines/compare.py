@@ -11,8 +11,8 @@ from pydantic import Field
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
+from geovec.model.backbone.projector import ElementTokens, GeometryInput
 from geovec.model.config import Settings
-from geovec.model.projector import ElementTokens, GeometryInput
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.baselines import geo2vec, poly2vec
 from geovec_train.baselines.embedded import EmbeddedParcels, NoGeometry, PooledTokens, in_unit_square, paint_lettered

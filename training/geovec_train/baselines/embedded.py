@@ -12,10 +12,10 @@ from shapely.geometry.base import BaseGeometry
 from torch import Tensor, nn
 
 from geovec.geometry.scene import Scene
+from geovec.model.backbone.projector import ElementTokens, Projector
+from geovec.model.backbone.prompt import LETTERS
 from geovec.model.inputs import SceneInput
 from geovec.model.layers import mean_by_owner, mlp
-from geovec.model.projector import ElementTokens, Projector
-from geovec.model.prompt import LETTERS
 from geovec_train.data.example import Example
 from geovec_train.data.pictures import paint_varied
 

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 
 from geovec.geometry.scene import IMAGE_SIZE, Scene
-from geovec.model.backbones import Backbone
+from geovec.model.backbone.adapters import Backbone
+from geovec.model.backbone.projector import Projector
+from geovec.model.backbone.prompt import LETTERS
 from geovec.model.config import EncoderConfig
+from geovec.model.encoder.simplify import simplify_scene
 from geovec.model.inputs import SceneInput
-from geovec.model.projector import Projector
-from geovec.model.prompt import LETTERS
-from geovec.model.simplify import simplify_scene
 
 DECIMALS = 3
 

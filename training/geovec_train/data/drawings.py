@@ -12,7 +12,7 @@ from shapely.geometry.base import BaseGeometry
 from geovec.geometry import predicates
 from geovec.geometry.render import Style, render_scene
 from geovec.geometry.scene import IMAGE_SIZE, Scene
-from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, COLOURS, FILLS, LOOKS
+from geovec.model.encoder.marker_detector import ANY_MARKER, COLOURED_MARKERS, COLOURS, FILLS, LOOKS
 from geovec_train.data.colours import draw_shade
 from geovec_train.data.example import Example
 from geovec_train.data.symbols import draw_clutter, draw_marker

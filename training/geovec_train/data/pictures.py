@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save
 
 from geovec.files import replacing
 from geovec.geometry.render import render_scene
-from geovec.model.backbones import Vision
+from geovec.model.backbone.adapters import Vision
 from geovec.model.inputs import SceneInput, scene_input, window_point, with_crosshair
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset

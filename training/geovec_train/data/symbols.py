@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 
 from geovec.geometry.render import Colour
 from geovec.geometry.scene import IMAGE_SIZE
-from geovec.model.picture_reader import COLOURS
+from geovec.model.encoder.marker_detector import COLOURS
 from geovec_train.data.colours import draw_shade
 
 TILE, OVERSAMPLING = 64, 3

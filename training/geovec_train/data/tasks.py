@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from geovec.geometry import predicates
-from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, FILLS, LOOKS
-from geovec.model.prompt import LETTERS
+from geovec.model.backbone.prompt import LETTERS
+from geovec.model.encoder.marker_detector import ANY_MARKER, COLOURED_MARKERS, FILLS, LOOKS
 from geovec_train.data.example import Example
 from geovec_train.data.labels import NESTINGS, OTHER_NESTING
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from numpy.random import Generator
 
-from geovec.model.picture_reader import ANY_MARKER, COLOURED_MARKERS, COLOURS, LOOKS
-from geovec.model.prompt import LETTERS
+from geovec.model.backbone.prompt import LETTERS
+from geovec.model.encoder.marker_detector import ANY_MARKER, COLOURED_MARKERS, COLOURS, LOOKS
 from geovec_train.data.dataset import Split
 from geovec_train.data.tasks import CHOOSING, Case
 

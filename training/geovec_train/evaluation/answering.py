@@ -8,11 +8,11 @@ import torch
 from rich.progress import track
 from torch import Tensor
 
-from geovec.model.backbones import AttentionCache
-from geovec.model.decoders import Decoded
+from geovec.model.backbone.adapters import AttentionCache
 from geovec.model.generation import Utterance, generate
 from geovec.model.inputs import SceneInput
 from geovec.model.layers import mean_by_owner
+from geovec.model.spatial.decoders import Decoded
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.example import Example
 from geovec_train.data.pictures import PicturedScenes

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import torch
 
+from geovec.model.encoder.tokenizer import ARC_CHANNEL, PAPER_FEATURES, POINT_FEATURES, GeometryTokens, tokenize
 from geovec.model.inputs import SceneInput, fine_footprints
-from geovec.model.tokenizer import ARC_CHANNEL, PAPER_FEATURES, POINT_FEATURES, GeometryTokens, tokenize
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.example import Example
 from geovec_train.evaluation.answering import Examined, examine

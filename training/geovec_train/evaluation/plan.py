@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from geovec.geometry.predicates import SECTORS
-from geovec.model.picture_reader import LOOKS
+from geovec.model.encoder.marker_detector import LOOKS
 from geovec_train.data.dataset import Split
 from geovec_train.data.example import Example
 from geovec_train.data.hard_cases import is_hard

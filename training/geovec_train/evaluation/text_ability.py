@@ -5,7 +5,7 @@ from pydoc_data.topics import topics
 import torch
 from torch.nn import functional as F
 
-from geovec.model.backbones import Backbone
+from geovec.model.backbone.adapters import Backbone
 from geovec_train.evaluation.scores import Z_95, Scores, mean
 
 PASSAGES, TOKENS = 16, 160

@@ -8,10 +8,10 @@ from numpy.random import Generator
 from rich.progress import track
 from torch import Tensor
 
-from geovec.model.backbones import pixels_of
+from geovec.model.backbone.adapters import pixels_of
+from geovec.model.encoder.marker_detector import LOOKS
 from geovec.model.inputs import fine_footprints
-from geovec.model.picture_reader import LOOKS
-from geovec.model.readers import Readings
+from geovec.model.v1.relation_readers import Readings
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset
 from geovec_train.data.drawings import draw_picture

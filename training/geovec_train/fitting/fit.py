@@ -4,10 +4,10 @@ from pathlib import Path
 
 import torch
 
-from geovec.model.backbones import load_backbone
+from geovec.model.backbone.adapters import load_backbone
+from geovec.model.backbone.projector import GeometryInput
 from geovec.model.checkpoint import Description, refuse_existing, save_checkpoint
 from geovec.model.download import backbone_checksum
-from geovec.model.projector import GeometryInput
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset
 from geovec_train.data.pictures import PicturedScenes, paint_plain, paint_varied

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from geovec.geometry.predicates import SECTORS
-from geovec.model.reasoning import SpatialStates
-from geovec.model.selection import Selection
+from geovec.model.spatial.reasoner import SpatialStates
+from geovec.model.spatial.selection import Selection
 from geovec.model.vlm import GeoVecVLM, Perceived
 from geovec_train.data.tasks import HIGHEST_WINS, Case
 from geovec_train.loop import Losses

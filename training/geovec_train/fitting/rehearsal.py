@@ -14,8 +14,8 @@ from rich.progress import track
 from torch import nn
 
 from geovec.errors import GeoVecError
-from geovec.model.passes import TextState
-from geovec.model.readers import Readings
+from geovec.model.backbone.prefill import TextState
+from geovec.model.v1.relation_readers import Readings
 from geovec.model.vlm import GeoVecVLM, Perceived
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions

@@ -8,8 +8,8 @@ from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional as F
 
-from geovec.model.object_encoder import ObjectEncoder
-from geovec.model.tokenizer import ARC_CHANNEL, GeometryTokens
+from geovec.model.encoder.object_encoder import ObjectEncoder
+from geovec.model.encoder.tokenizer import ARC_CHANNEL, GeometryTokens
 from geovec_train.loop import Losses
 
 CYCLIC_TEMPERATURE = 0.1

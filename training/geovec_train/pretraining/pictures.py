@@ -8,9 +8,9 @@ from numpy.random import Generator
 from torch.nn import functional as F
 
 from geovec.geometry.scene import IMAGE_SIZE
-from geovec.model.backbones import pixels_of
+from geovec.model.backbone.adapters import pixels_of
+from geovec.model.encoder.marker_detector import CELL, CELLS, FILLS, PictureReader, pool_fills
 from geovec.model.inputs import fine_footprints
-from geovec.model.picture_reader import CELL, CELLS, FILLS, PictureReader, pool_fills
 from geovec_train.data.drawings import Drawing, draw_picture
 from geovec_train.data.example import Example
 from geovec_train.data.symbols import draw_labels

@@ -10,10 +10,10 @@ from torch import nn
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
-from geovec.model.picture_reader import PictureReader
-from geovec.model.readers import RelationReaders
-from geovec.model.scene_encoder import GeometryEncoder
-from geovec.model.tokenizer import tokenize
+from geovec.model.encoder.marker_detector import PictureReader
+from geovec.model.encoder.scene_encoder import GeometryEncoder
+from geovec.model.encoder.tokenizer import tokenize
+from geovec.model.v1.relation_readers import RelationReaders
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.dataset import Dataset
 from geovec_train.loop import Losses, Stage, Trainer

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from geovec.model.config import EncoderConfig
-from geovec.model.readers import PAIR_TARGETS, RelationReaders, log_length
-from geovec.model.scene_encoder import GeometryEncoder
-from geovec.model.tokenizer import GeometryTokens, tokenize
+from geovec.model.encoder.scene_encoder import GeometryEncoder
+from geovec.model.encoder.tokenizer import GeometryTokens, tokenize
+from geovec.model.v1.relation_readers import PAIR_TARGETS, RelationReaders, log_length
 from geovec_train.data.dataset import Dataset
 from geovec_train.data.example import Example
 from geovec_train.data.labels import OTHER_NESTING, Labels

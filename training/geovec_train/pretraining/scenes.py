@@ -12,9 +12,9 @@ from torch.nn import functional as F
 
 from geovec.geometry.scene import Scene
 from geovec.model.config import EncoderConfig
+from geovec.model.encoder.scene_encoder import GeometryEncoder
+from geovec.model.encoder.tokenizer import GeometryTokens, tokenize
 from geovec.model.layers import Attention, mean_by_owner, mlp
-from geovec.model.scene_encoder import GeometryEncoder
-from geovec.model.tokenizer import GeometryTokens, tokenize
 from geovec_train.data.example import Example
 from geovec_train.loop import Losses
 

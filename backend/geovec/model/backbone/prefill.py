@@ -11,12 +11,12 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from geovec.model.attention import question_mask, scene_mask
-from geovec.model.backbones import AttentionCache, Backbone, KeyValues, Vision
+from geovec.model.backbone.adapters import AttentionCache, Backbone, KeyValues, Vision
+from geovec.model.backbone.masks import question_mask, scene_mask
+from geovec.model.backbone.prompt import NO_LETTER
 from geovec.model.config import ModelConfig
 from geovec.model.inputs import Question
-from geovec.model.prompt import NO_LETTER
-from geovec.model.selection import Words
+from geovec.model.spatial.selection import Words
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from geovec.model.config import EncoderConfig
+from geovec.model.encoder.tokenizer import ARC_CHANNEL, PAPER_FEATURES, WINDOW_FEATURES, GeometryTokens
 from geovec.model.layers import Attention, membership, mlp
-from geovec.model.tokenizer import ARC_CHANNEL, PAPER_FEATURES, WINDOW_FEATURES, GeometryTokens
 
 # Parts and rings beyond this share the last embedding.
 STRUCTURE_IDS = 8

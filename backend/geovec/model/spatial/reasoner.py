@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 
 from geovec.geometry.scene import MAX_PARCELS
+from geovec.model.backbone.prefill import SceneState, TextState
 from geovec.model.config import ModelConfig
-from geovec.model.passes import SceneState, TextState
-from geovec.model.readers import Readings
-from geovec.model.relation_states import PAIRS, RelationStates, against_point
-from geovec.model.role_states import RoleStates
-from geovec.model.selection import ROLES, RoleSelector, Selection
-from geovec.model.skip import EncoderSkip, PictureSkip
+from geovec.model.spatial.relation_states import PAIRS, RelationStates, against_point
+from geovec.model.spatial.role_states import RoleStates
+from geovec.model.spatial.selection import ROLES, RoleSelector, Selection
+from geovec.model.v1.relation_readers import Readings
+from geovec.model.v1.skips import EncoderSkip, PictureSkip
 
 
 @dataclass(frozen=True)

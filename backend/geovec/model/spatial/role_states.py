@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from geovec.model.layers import membership, normed_linear
-from geovec.model.selection import ROLES, Selection
+from geovec.model.spatial.selection import ROLES, Selection
 
 FIRST, SECOND, POINT, PARCELS = 0, 1, 2, 3
 KEY_WIDTH = 32

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 
 from geovec.geometry.scene import MAX_PARCELS
 from geovec.model.config import EncoderConfig
+from geovec.model.encoder.object_encoder import ObjectEncoder
+from geovec.model.encoder.tokenizer import KILOMETRE, GeometryTokens
 from geovec.model.layers import TransformerBlock, mlp
-from geovec.model.object_encoder import ObjectEncoder
-from geovec.model.tokenizer import KILOMETRE, GeometryTokens
 
 
 class SceneEncoder(nn.Module):

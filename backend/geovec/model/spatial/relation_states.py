@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from geovec.model.layers import Attention, membership, mlp, normed_linear
-from geovec.model.role_states import FIRST, PARCELS, POINT, SECOND
-from geovec.model.selection import Selection
+from geovec.model.spatial.role_states import FIRST, PARCELS, POINT, SECOND
+from geovec.model.spatial.selection import Selection
 
 PAIRS = 2
 ORDERED_WIDTH = 48

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from geovec.model.encoder.tokenizer import GeometryTokens
 from geovec.model.layers import mean_by_owner, membership, mlp
-from geovec.model.tokenizer import GeometryTokens
 
 READING_WIDTH = 32
 # Lengths are read on a log scale that flattens below this share of the window.

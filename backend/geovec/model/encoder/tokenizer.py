@@ -13,7 +13,7 @@ from torch import Tensor
 from geovec.geometry.frame import WGS84, LocalFrame
 from geovec.geometry.scene import Scene, Window
 from geovec.model.config import EncoderConfig
-from geovec.model.simplify import Ring, simplify_scene
+from geovec.model.encoder.simplify import Ring, simplify_scene
 
 POINT_FEATURES = 11
 PAPER_FEATURES = 18

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from geovec.model.readers import READING_WIDTH, Readings
-from geovec.model.relation_states import PAIRS
-from geovec.model.selection import Selection
+from geovec.model.spatial.relation_states import PAIRS
+from geovec.model.spatial.selection import Selection
+from geovec.model.v1.relation_readers import READING_WIDTH, Readings
 
 LEAD_GAINS = (2.0, 20.0)
 CONTRAST_WIDTH = READING_WIDTH + 2 * len(LEAD_GAINS)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from geovec.model.config import ModelConfig
+from geovec.model.encoder.marker_detector import LOOKS
 from geovec.model.layers import TransformerBlock, normed_linear
-from geovec.model.picture_reader import LOOKS
 
 ROLES = 2
 WORD_DROPOUT = 0.1

@@ -6,7 +6,7 @@ from typing import Protocol
 import torch
 from torch import Tensor, nn
 
-from geovec.model.backbones import Backbone
+from geovec.model.backbone.adapters import Backbone
 from geovec.model.inputs import SceneInput
 from geovec.model.layers import mlp
 

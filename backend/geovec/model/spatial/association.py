@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from geovec.model.backbone.prefill import SceneState
 from geovec.model.layers import mean_by_owner, mlp, normed_linear
-from geovec.model.passes import SceneState
-from geovec.model.readers import LOG_SCALE, READING_WIDTH, log_length
+from geovec.model.v1.relation_readers import LOG_SCALE, READING_WIDTH, log_length
 
 KEY_WIDTH = 64
 

@@ -19,9 +19,9 @@ from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
 
 from geovec.errors import GeoVecError
 from geovec.geometry.scene import IMAGE_SIZE
+from geovec.model.backbone.prompt import ChatFormat, Prompter
 from geovec.model.config import ModelConfig
 from geovec.model.download import fetch_backbone
-from geovec.model.prompt import ChatFormat, Prompter
 
 KeyValues = dict[int, tuple[Tensor, Tensor]]  # by layer, each [1, heads, tokens, head width]
 

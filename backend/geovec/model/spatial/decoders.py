@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 
 from geovec.model.layers import Attention, mlp
-from geovec.model.relation_states import PAIRS, against_anchor, participants
-from geovec.model.role_states import PARCELS
+from geovec.model.spatial.relation_states import PAIRS, against_anchor, participants
+from geovec.model.spatial.role_states import PARCELS
 
 SECTORS = 8
 

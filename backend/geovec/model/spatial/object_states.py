@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from geovec.model.attention import object_mask
+from geovec.model.backbone.masks import object_mask
 from geovec.model.layers import Attention, membership, normed_linear
 
 

@@ -1,0 +1,1 @@
+"""The pretrained vision-language model, and how a scene and a question go through it."""

@@ -1,0 +1,1 @@
+"""The encoders of polygons (paper 3.2) and of small map symbols."""
