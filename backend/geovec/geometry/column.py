@@ -42,6 +42,10 @@ class Column:
     def texts(self) -> NDArray[np.object_]:
         return np.array([as_text(value) for value in self._values.tolist()], dtype=object)
 
+    def sample(self, size: int) -> list[str]:
+        """The values of about `size` rows spread through the column, as text, less the empty ones."""
+        return [text for text in map(as_text, self._values[:: 1 + len(self) // size].tolist()) if text]
+
     @cached_property
     def counts(self) -> Counter[str]:
         return Counter(text for text in self.texts.tolist() if text)

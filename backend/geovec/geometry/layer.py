@@ -17,6 +17,7 @@ from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to
 from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
 from geovec.geometry.wkb import parse_wkb
+from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, LayerRole, Roles, infer_roles
 
 Kind = Literal["point", "line", "polygon"]
 KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
@@ -53,6 +54,8 @@ class Layer:
         check_size(name, len(geometries), shapely.get_num_coordinates(geometries).sum())
         self.name = name
         self.whole = whole
+        self.known_roles: Roles | None = None  # As the user corrected them, or as a client saw the whole layer.
+        self._inferred_roles: dict[bool, Roles] = {}
         self.ids = np.arange(len(geometries)) if ids is None else np.array(ids, dtype=object)
         self.columns = {field: Column(values) for field, values in (columns or {}).items()}
         if any(len(values) != len(geometries) for values in (self.ids, *self.columns.values())):
@@ -105,6 +108,14 @@ class Layer:
     def kind(self) -> Kind:
         """The highest kind that it holds. With no shapes it passes for polygons, of which anything can be asked."""
         return KINDS[int(self.dimensions.max(initial=-1))]
+
+    def roles(self, as_parcels: bool = False) -> Roles:
+        """What the layer and its fields are. `as_parcels` says that it is the parcel layer, whatever its name."""
+        if self.known_roles is None and as_parcels not in self._inferred_roles:
+            fields = [FieldFacts(name, sample=column.sample(SAMPLE_SIZE)) for name, column in self.columns.items()]
+            role = LayerRole.PARCELS if as_parcels else None
+            self._inferred_roles[as_parcels] = infer_roles(self.name, self.kind, fields, role)
+        return self.known_roles or self._inferred_roles[as_parcels]
 
     @cached_property
     def shaped_rows(self) -> Rows:

@@ -1,11 +1,12 @@
 """What a question can refer to: the names of layers, fields and values, with no geometry."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from geovec.geometry.column import Column
 from geovec.geometry.layer import Kind, Layer
+from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, FieldRole, LayerRole, Roles, infer_roles
 
 MAX_CATEGORIES = 300
 MAX_MATCHES = 100
@@ -22,6 +23,7 @@ class FieldInfo(BaseModel):
     kind: Literal["text", "number"] = "text"
     values: dict[str, int] = {}
     distinct: int = 0
+    role: FieldRole = FieldRole.OTHER
 
 
 class LayerInfo(BaseModel):
@@ -29,6 +31,11 @@ class LayerInfo(BaseModel):
     kind: Kind
     count: int = 0
     fields: list[FieldInfo] = []
+    role: LayerRole = LayerRole.OTHER
+
+    def named(self, *roles: FieldRole) -> list[str]:
+        """The fields that have one of these roles."""
+        return [field.name for field in self.fields if field.role in roles]
 
 
 class Term(BaseModel):
@@ -49,6 +56,20 @@ class Catalogue(BaseModel):
     has_point: bool = False
     terms: list[Term] = []
 
+    @model_validator(mode="after")
+    def _with_roles(self) -> Self:
+        """A role that was not given is worked out from the names and the listed values."""
+        for layer in self.layers:
+            if unstated := [info for info in (layer, *layer.fields) if "role" not in info.model_fields_set]:
+                facts = [FieldFacts(field.name, sample=list(field.values)[:SAMPLE_SIZE]) for field in layer.fields]
+                role = LayerRole.PARCELS if layer.name == self.parcels else None
+                roles = infer_roles(layer.name, layer.kind, facts, role if layer is unstated[0] else layer.role)
+                layer.role = roles.layer
+                for field in unstated:
+                    if isinstance(field, FieldInfo):
+                        field.role = roles.of(field.name)
+        return self
+
     def layer(self, name: str | None) -> LayerInfo | None:
         return next((layer for layer in self.layers if layer.name == (name or self.parcels)), None)
 
@@ -57,19 +78,19 @@ class Catalogue(BaseModel):
         return next((field for field in info.fields if field.name == name), None) if info else None
 
 
-def describe_layer(layer: Layer, question: str | None) -> LayerInfo:
-    fields = [_describe_field(name, column, question) for name, column in layer.columns.items()]
-    return LayerInfo(
-        name=layer.name, kind=layer.kind, count=layer.whole.features if layer.whole else len(layer), fields=fields
-    )
+def describe_layer(layer: Layer, roles: Roles, question: str | None) -> LayerInfo:
+    fields = [_describe_field(name, column, roles.of(name), question) for name, column in layer.columns.items()]
+    count = layer.whole.features if layer.whole else len(layer)
+    return LayerInfo(name=layer.name, kind=layer.kind, count=count, fields=fields, role=roles.layer)
 
 
-def _describe_field(name: str, column: Column, question: str | None) -> FieldInfo:
+def _describe_field(name: str, column: Column, role: FieldRole, question: str | None) -> FieldInfo:
     if question is None:
-        return FieldInfo(name=name)
+        return FieldInfo(name=name, role=role)
     kind: Literal["text", "number"] = "text" if column.numbers is None else "number"
     if column.is_fractional:
-        return FieldInfo(name=name, kind=kind)
+        return FieldInfo(name=name, kind=kind, role=role)
     counts = column.counts
     listed = list(counts) if len(counts) <= MAX_CATEGORIES else column.resembling(question, MAX_MATCHES)
-    return FieldInfo(name=name, kind=kind, values={value: counts[value] for value in listed}, distinct=len(counts))
+    values = {value: counts[value] for value in listed}
+    return FieldInfo(name=name, kind=kind, values=values, distinct=len(counts), role=role)

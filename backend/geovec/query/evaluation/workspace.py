@@ -12,6 +12,7 @@ from geovec.geometry.frame import WGS84, Floats, Geometries, LocalFrame, Rows, a
 from geovec.geometry.layer import Layer
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue, Term, describe_layer
+from geovec.rules.roles import Roles
 
 FeatureId = int | str
 # A key names a feature of any layer: the layer's place in the workspace above 32 bits, and the row below.
@@ -61,11 +62,14 @@ class Workspace:
             raise GeoVecError(f"There is no layer '{name}'; the layers are {', '.join(self.layers)}.")
         return self.layers[name]
 
+    def roles(self, layer: Layer) -> Roles:
+        return layer.roles(as_parcels=layer is self.parcels)
+
     def catalogue(self, question: str | None = None) -> Catalogue:
         """Without a question it lists no values, and so costs nothing."""
         return Catalogue(
             parcels=self.parcels.name,
-            layers=[describe_layer(layer, question) for layer in self.layers.values()],
+            layers=[describe_layer(layer, self.roles(layer), question) for layer in self.layers.values()],
             selection=[self.locate(key)[0].name for key in self.selection.tolist()],
             has_point=self.point is not None,
             terms=self.terms,
