@@ -91,7 +91,7 @@ def test_an_unfinished_run_is_resumed_and_a_finished_one_is_kept(train, tmp_path
 def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch):
     _, description = train(tmp_path, "--steps", 1)
     (tmp_path / "reader.json").write_text(json.dumps(description | {"format_version": 99}))
-    with pytest.raises(GeoVecError, match="another version"):
+    with pytest.raises(GeoVecError, match="newer GeoVec"):
         Reader.load(tmp_path)
     with pytest.raises(GeoVecError, match="Cannot read a question reader"):
         Reader.load(tmp_path / "nowhere")

@@ -4,6 +4,7 @@ import io
 import json
 import weakref
 import zipfile
+from pathlib import Path
 
 import pytest
 import shapely
@@ -19,6 +20,7 @@ from geovec.server.client import RemoteBackend
 from geovec.server.limits import MIB, Limits
 from geovec.server.models import Models
 
+RELEASED_READER = Path(__file__).parents[1] / "fixtures" / "v1" / "reader"
 CATALOGUE = {"parcels": "lots", "layers": [{"name": "lots", "kind": "polygon", "count": 2}], "selection": ["lots"]}
 
 
@@ -145,6 +147,24 @@ def with_weights(files, change):
     return files | {"weights.safetensors": save(change(load(files["weights.safetensors"])))}
 
 
+def with_reader(files, scale=1, **size):
+    tensors = load((RELEASED_READER / "reader.safetensors").read_bytes())
+    files = files | {
+        "reader.json": (RELEASED_READER / "reader.json").read_bytes(),
+        "reader.safetensors": save({name: tensor * scale for name, tensor in tensors.items()}),
+    }
+    return edited(files, "reader.json", lambda stored: {"size": stored["size"] | size})
+
+
+def test_a_released_reader_of_another_size_is_imported_and_reads(analyst, files):
+    imported = analyst.import_zip(zipped(with_reader(files))).json()["id"]
+    request = {"question": "Halo B at 300 ft", "catalogue": CATALOGUE | {"selection": ["lots"] * 2}}
+    query = Query(**analyst.post("read", json=request | {"checkpoint": imported}).json()["query"])
+    assert query == Query(
+        **analyst.post("read", json=request | {"question": "Parcels within 300 ft of B"}).json()["query"]
+    )
+
+
 UNUSABLE = {
     "not a zip": lambda files: b"PK and no more",
     "cut short": lambda files: zipped(files)[:-100],
@@ -163,8 +183,10 @@ UNUSABLE = {
     "weights.safetensors is damaged;": lambda files: zipped(files | {"weights.safetensors": b"\x80\x04N."}),
     "for another version": lambda files: zipped(with_weights(files, lambda _: {"other": torch.zeros(1)})),
     "is damaged, or": lambda files: zipped(with_weights(files, lambda old: {name: old[name] / 0 for name in old})),
-    "reader.json is damaged": lambda files: zipped(files | {"reader.safetensors": b""}),
-    "size of question reader": lambda files: zipped(files | {"reader.json": '{"size": {"width": 1000000000}}'}),
+    "reader.json is missing": lambda files: zipped(files | {"reader.safetensors": b""}),
+    "reader.json is missing or damaged": lambda files: zipped(with_reader(files, width=6 * 10**9)),
+    "reader.safetensors is missing or": lambda files: zipped(with_reader(files, rank=5)),
+    "reader.safetensors is missing or damaged": lambda files: zipped(with_reader(files, scale=torch.inf)),
 }
 
 

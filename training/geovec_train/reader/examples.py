@@ -13,8 +13,7 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import BINDING, Mention
 from geovec.query.reader.mentions.quantities import QUANTITY_WORDS
 from geovec.query.reader.mentions.words import Speller, stem, tidy
-from geovec.query.reader.network.grammar import SLOTS, Step, slots_of
-from geovec.query.reader.network.parser import MAX_STEPS
+from geovec.query.reader.network.grammar import MAX_STEPS, SLOTS, Step, slots_of
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.held_out import HeldOut
 from geovec_train.reader.noise import PADDING, roughen

@@ -9,8 +9,8 @@ import torch
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
 from geovec.query.reader.network.base import fetch_base
-from geovec.query.reader.network.parser import Network, Splitter
-from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Description, Weights
+from geovec.query.reader.network.parser import Size, Splitter
+from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec_train.reader.corrections import mixed, read_corrections
 from geovec_train.reader.examples import generate, junk_words, lexicon_of
 from geovec_train.reader.held_out import HeldOut
@@ -28,7 +28,7 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
             raise GeoVecError(f"{out} holds a finished reader: name another folder with --out.")
     else:
         start = start or (SHIPPED if corrections else None)
-        weights = Weights.load(start, base) if start else Weights(Network(base, Description().size), Description())
+        weights = Weights.load(start, base) if start else Weights.untrained(base, Size())
         weights.description.runs.append(asdict(run))
     splitter, templates = Splitter(base), Templates()
     weights.description.lexicon = lexicon_of(templates) + weights.description.lexicon
@@ -40,4 +40,5 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
     # A resumed or continued run must not meet the same questions again.
     seed = f"{run.seed} {len(weights.description.runs)} {run.steps_done}"
     examples = generate(templates, speller, junk, seed, HeldOut(held_out, speller))
+    weights = weights.grown(base)
     train(weights, splitter, mixed(examples, taught, Random(seed)) if taught else examples, run, out)

@@ -19,7 +19,7 @@ from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.words import Speller, tidy
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.beam_search import Program, search
-from geovec.query.reader.network.grammar import TAGS, Step, parse
+from geovec.query.reader.network.grammar import Step, parse
 from geovec.query.reader.network.parser import Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
@@ -73,7 +73,7 @@ class Reader:
         pieces = self.splitter(mentions)
         encoded = self.network.encode([pieces])
         tagged = [
-            Tagged(mention, aside, sum(causes), TAGS[2 + causes.index(max(causes))])
+            Tagged(mention, aside, sum(causes), self.network.inventory.tags[2 + causes.index(max(causes))])
             for mention, (_, aside, *causes) in zip(
                 mentions, encoded.tags[0, pieces.firsts].softmax(-1).tolist(), strict=True
             )

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-from pydantic import ValidationError
 from safetensors import SafetensorError, safe_open
 
 from geovec.errors import GeoVecError
 from geovec.model.checkpoint import read_description
 from geovec.query.reader import Reader
-from geovec.query.reader.network import weights as reader_weights
 from geovec.server.checkpoints.archive import DESCRIPTION, READER, READER_WEIGHTS, WEIGHTS
 
 DAMAGED = "The checkpoint's {name} is damaged; download or train the checkpoint again."
@@ -26,21 +24,7 @@ def validate(folder: Path, own: Path) -> None:
     held = theirs.model_copy(update={"model": ours.model})
     (folder / DESCRIPTION).write_text(held.model_dump_json(indent=1) + "\n", encoding="utf-8")
     if (folder / READER).exists() or (folder / READER_WEIGHTS).exists():
-        _validate_reader(folder)
-
-
-def _validate_reader(folder: Path) -> None:
-    try:
-        theirs, ours = (
-            reader_weights.Description.model_validate_json((place / READER).read_bytes())
-            for place in (folder, reader_weights.SHIPPED)
-        )
-    except (OSError, ValidationError) as error:
-        raise GeoVecError(DAMAGED.format(name=READER)) from error
-    if theirs.size != ours.size:
-        raise GeoVecError(OTHER_MODEL.format(what="another size of question reader"))
-    _validate_weights(folder / READER_WEIGHTS, reader_weights.SHIPPED / READER_WEIGHTS)
-    Reader.load(folder)
+        Reader.load(folder)  # It checks the sizes and the numbers.
 
 
 def _validate_weights(path: Path, own: Path) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import torch
 
-from geovec.query.reader.network.grammar import SLOT_NAMES, START, SYMBOLS, Stack, Step, advance
-from geovec.query.reader.network.parser import MAX_STEPS, Encoded, Network, Pieces
+from geovec.query.reader.network.grammar import START, Stack, Step, advance
+from geovec.query.reader.network.parser import Encoded, Network, Pieces
 
 BEAM = 4
 LEAST_PROBABILITY = 0.005
@@ -28,8 +28,9 @@ class Draft(NamedTuple):
 def search(network: Network, encoded: Encoded, pieces: Pieces) -> list[Program]:
     """Whole programs for one question, the likeliest first."""
     drafts, programs = [Draft()], []
-    for _ in range(MAX_STEPS):
-        slots = [(*draft.slots, SLOT_NAMES.index(draft.stack[0])) for draft in drafts]
+    symbols, slot_names = network.inventory.symbols, list(network.inventory.slots)
+    for _ in range(network.inventory.steps):
+        slots = [(*draft.slots, slot_names.index(draft.stack[0])) for draft in drafts]
         actions = torch.tensor([(*draft.actions, 0) for draft in drafts])
         repeated = Encoded(*(tensor.expand(len(drafts), *tensor.shape[1:]) for tensor in encoded))
         best = network.score(repeated, actions, torch.tensor(slots))[:, -1].topk(BEAM)
@@ -41,7 +42,7 @@ def search(network: Network, encoded: Encoded, pieces: Pieces) -> list[Program]:
                 probability = draft.probability * math.exp(score)
                 if probability >= LEAST_PROBABILITY:
                     step: Step = (
-                        SYMBOLS[action] if action < len(SYMBOLS) else pieces.firsts.index(action - len(SYMBOLS))
+                        symbols[action] if action < len(symbols) else pieces.firsts.index(action - len(symbols))
                     )
                     stack = advance(draft.stack, step)
                     grown.append(Draft(probability, (*draft.steps, step), (*draft.actions, action), filled, stack))

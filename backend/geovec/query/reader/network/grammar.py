@@ -1,6 +1,9 @@
 """The language that the network writes: a query in prefix notation, whose leaves point at the question's mentions.
 
 "Which is closer to C, A or B?" is `list letters →A →B end lowest distance →C single`.
+
+Stored readers know symbols, slots, tags and kinds of mention by name, so any of them may be added. A symbol that is
+renamed, or given other slots, is lost to those readers: add a new one beside it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -100,6 +103,7 @@ SLOTS = {
 }
 SYMBOLS = sorted({symbol for slot in SLOTS.values() for symbol in slot.symbols})
 SLOT_NAMES = list(SLOTS)
+MAX_STEPS = 64
 
 # What the network says of each word. All but the first two are reasons to decline.
 TAGS = ["used", "aside", "missing", "near", "vague", "law", "price", "terrain", "travel", "owner", "picture", "action"]

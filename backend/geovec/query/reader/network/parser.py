@@ -1,11 +1,11 @@
 """The learned part: it tags each word, and writes a program step by step, pointing at the mentions that it uses."""
 
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import torch
+from pydantic import BaseModel, Field
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -13,18 +13,19 @@ from torch.nn.utils.rnn import pad_sequence
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
 from geovec.query.reader.network.base import BaseEncoder
-from geovec.query.reader.network.grammar import SLOTS, SYMBOLS, TAGS
+from geovec.query.reader.network.inventory import Inventory
 
-MAX_STEPS = 64
+DECODER_HEADS = 6
 MAX_PIECES_PER_WORD = 4
 
 
-@dataclass(frozen=True)
-class Size:
-    base_layers: int = 4
-    rank: int = 32
-    width: int = 192
-    decoder_layers: int = 2
+class Size(BaseModel, frozen=True):
+    """The limits bound what an imported reader can make a server allocate."""
+
+    base_layers: Annotated[int, Field(ge=1, le=12)] = 4
+    rank: Annotated[int, Field(ge=1, le=256)] = 32
+    width: Annotated[int, Field(ge=1, le=768, multiple_of=DECODER_HEADS)] = 192
+    decoder_layers: Annotated[int, Field(ge=1, le=6)] = 2
 
 
 class Pieces(NamedTuple):
@@ -65,36 +66,39 @@ class Encoded(NamedTuple):
 
 
 class Network(nn.Module):
-    """An action is a symbol's index, or the number of symbols plus the position of the piece pointed at."""
+    """An action is a symbol's index in `inventory`, or the number of symbols plus the position pointed at."""
 
     slot_symbols: Tensor
     slot_kinds: Tensor
     binding: Tensor
+    kind_rows: Tensor
 
-    def __init__(self, base: Path, size: Size) -> None:
+    def __init__(self, base: Path, size: Size, inventory: Inventory) -> None:
         super().__init__()
-        width = size.width
-        self.size = size
-        self.encoder = BaseEncoder(load_file(base / "model.safetensors"), size.base_layers, size.rank, len(Kind))
+        width, symbols, slots, kinds = size.width, inventory.symbols, inventory.slots, inventory.kinds
+        self.size, self.inventory = size, inventory
+        self.encoder = BaseEncoder(load_file(base / "model.safetensors"), size.base_layers, size.rank, len(kinds))
         self.project = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
-        self.tagger = nn.Linear(self.encoder.width, len(TAGS))
-        self.symbols = nn.Embedding(len(SYMBOLS) + 1, width)
-        self.slots = nn.Embedding(len(SLOTS), width)
-        self.steps = nn.Embedding(MAX_STEPS, width)
+        self.tagger = nn.Linear(self.encoder.width, len(inventory.tags))
+        self.symbols = nn.Embedding(len(symbols) + 1, width)
+        self.slots = nn.Embedding(len(slots), width)
+        self.steps = nn.Embedding(inventory.steps, width)
         self.context = nn.Linear(3 * width, width, bias=False)
         self.decoder = nn.ModuleList(
-            nn.TransformerDecoderLayer(width, 6, 2 * width, 0.0, "gelu", batch_first=True, norm_first=True)
+            nn.TransformerDecoderLayer(width, DECODER_HEADS, 2 * width, 0.0, "gelu", batch_first=True, norm_first=True)
             for _ in range(size.decoder_layers)
         )
         self.norm = nn.LayerNorm(width)
-        self.symbol_scores = nn.Linear(width, len(SYMBOLS))
+        self.symbol_scores = nn.Linear(width, len(symbols))
         self.pointer = nn.Linear(width, width)
         for embedding in (self.symbols, self.slots, self.steps):
             nn.init.normal_(embedding.weight, std=0.3)
         tables = {
-            "slot_symbols": [[symbol in slot.symbols for symbol in SYMBOLS] for slot in SLOTS.values()],
-            "slot_kinds": [[kind in slot.kinds for kind in Kind] for slot in SLOTS.values()],
-            "binding": [kind in BINDING for kind in Kind],
+            "slot_symbols": [[inventory.allows(slot, symbol) for symbol in symbols] for slot in slots],
+            "slot_kinds": [[inventory.allows(slot, kind) for kind in Kind] for slot in slots],
+            "binding": [kind in BINDING and kind.name in kinds for kind in Kind],
+            # A kind of mention that is newer than this reader is a plain word to it.
+            "kind_rows": [kinds.index(kind.name) if kind.name in kinds else Kind.WORD for kind in Kind],
         }
         for name, table in tables.items():
             self.register_buffer(name, torch.tensor(table), persistent=False)
@@ -102,21 +106,21 @@ class Network(nn.Module):
     def encode(self, questions: list[Pieces]) -> Encoded:
         ids, kinds = padded([each.ids for each in questions]), padded([each.kinds for each in questions])
         present = ids != 0
-        states = self.encoder(ids, kinds, present)
+        states = self.encoder(ids, self.kind_rows[kinds], present)
         return Encoded(self.project(states), kinds, present, self.tagger(states))
 
     def score(self, encoded: Encoded, actions: Tensor, slots: Tensor) -> Tensor:
         """Log-probabilities [batch, step, action] of each step's action, given the actions before it and its slot."""
-        memory, steps = encoded.states, actions.shape[1]
+        memory, steps, symbol_count = encoded.states, actions.shape[1], len(self.inventory.symbols)
         before = actions.roll(1, dims=1)
         before[:, 0] = -1
-        pointed = (before - len(SYMBOLS))[..., None] == torch.arange(memory.shape[1])  # [batch, step, piece]
+        pointed = (before - symbol_count)[..., None] == torch.arange(memory.shape[1])  # [batch, step, piece]
         used = pointed.cumsum(dim=1) > 0
         # Seeing the mentions that are still unused, and the first of them, tells the decoder when a list is done.
         waiting = self.binding[encoded.kinds][:, None] & ~used
         upcoming = waiting & (waiting.cumsum(dim=2) == 1)
         context = torch.cat([(mask.float() @ memory) for mask in (pointed, upcoming, waiting * 0.5)], dim=-1)
-        symbols = before.masked_fill((before < 0) | (before >= len(SYMBOLS)), len(SYMBOLS))
+        symbols = before.masked_fill((before < 0) | (before >= symbol_count), symbol_count)
         states = self.symbols(symbols) + self.slots(slots) + self.steps.weight[:steps] + self.context(context)
         causal = nn.Transformer.generate_square_subsequent_mask(steps)
         # Given a padding mask, torch imports sympy to check it, which costs a first question half a second.
