@@ -227,9 +227,9 @@ class Scripted:
 )
 def test_the_measurement_stands_whatever_the_model_does(lots, reply, agrees, note):
     project, select = Project(lots), ["east", "west"]
-    answer = with_model(
-        project.ask(first_by(AREA), select), project.workspace(select), "Smallest?", lambda: Scripted(reply)
-    )
+    measured, workspace = project.ask(first_by(AREA), select), project.workspace(select)
+    scene = model_scene(measured.query, workspace)
+    answer = with_model(measured, workspace, scene, "Smallest?", lambda: Scripted(reply))
     assert (answer.status, answer.source, answer.features) == ("answered", "measured", ["west"])
     assert (answer.model and answer.model.agrees) is agrees
     assert note in " ".join(answer.notes)
@@ -241,7 +241,8 @@ def test_overlays_and_an_explanation_come_on_request_and_never_cost_the_answer(l
     project, select = Project(lots), ["east", "west"]
     model = Scripted(Generated(text="B", value=None, parcel=1, confidence=0.9))
     measured, workspace = project.ask(first_by(AREA), select), project.workspace(select)
-    answer = with_model(measured, workspace, "Smallest?", lambda: model, explain=True, overlays=True)
+    scene = model_scene(measured.query, workspace)
+    answer = with_model(measured, workspace, scene, "Smallest?", lambda: model, explain=True, overlays=True)
     assert (answer.model.agrees, answer.overlays.feature, answer.overlays.association[0][0]) == (True, "west", 1)
     assert answer.overlays.centre == approx((500_025, 5_400_015), abs=0.01)
     assert answer.notes[0].startswith("No explanation: the model failed (MemoryError")

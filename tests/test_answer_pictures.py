@@ -13,6 +13,7 @@ from pytest import approx
 from typer.testing import CliRunner
 
 from geovec.answer import MapImage, Project, View, from_picture, picture_scene
+from geovec.answer.local_engine import LocalEngine
 from geovec.cli.app import app
 from geovec.errors import GeoVecError
 from geovec.query import schema as q
@@ -56,7 +57,7 @@ def project():
     """Ten rows of ten lots, each 20 m square. Lot 23 is the fourth of the third row from the south."""
     x, y = np.arange(100) % 10 * 20 + WEST, np.arange(100) // 10 * 20 + SOUTH
     project = Project(geopandas.GeoDataFrame(geometry=shapely.box(x, y, x + 20, y + 20), crs=CRS))
-    project._loaded_model = Eye()
+    project.engine._loaded_model = Eye()
     return project
 
 
@@ -82,7 +83,7 @@ def looking_at(west, south, east, north):
 )
 def test_an_exported_map_is_put_in_its_place(project, tmp_path, how):
     picture = MapImage.open(exported(tmp_path, **how), crs="EPSG:3857" if "crs" in how else None)
-    answer, eye = project.ask(MARKED, picture=picture), project._loaded_model
+    answer, eye = project.ask(MARKED, picture=picture), project.engine._loaded_model
     assert (answer.status, answer.source, answer.features) == ("answered", "model", [23])
     assert "from the picture that it is parcel 23 (confidence 90.0%)" in answer.text
     assert (answer.model.features, answer.model.confidence, answer.model.agrees) == ([23], 0.9, None)
@@ -129,7 +130,7 @@ def test_a_follow_up_measures_the_pick_and_says_whose_it_is(project, tmp_path):
 def test_with_a_selection_the_choice_is_among_those_in_view(project, tmp_path):
     picture = MapImage.open(exported(tmp_path))
     answer = project.ask(MARKED, [99, 22, 23], picture=picture)
-    assert (answer.features, answer.model.text, len(project._loaded_model.scene.parcels)) == ([23], "C", 2)
+    assert (answer.features, answer.model.text, len(project.engine._loaded_model.scene.parcels)) == ([23], "C", 2)
     assert "no such parcel" in project.ask(MARKED, [22, 12], picture=picture).text
     assert "No selected parcel is in view" in project.ask(MARKED, [99], picture=picture).text
 
@@ -167,7 +168,7 @@ def test_the_window_is_the_square_around_the_canvas(project):
 def test_a_doubtful_model_asks_back_and_leaves_no_pick(project, tmp_path, reply, said):
     picture = MapImage.open(exported(tmp_path))
     earlier = project.ask(MARKED, picture=picture).query
-    project._loaded_model = Eye(**reply)
+    project.engine._loaded_model = Eye(**reply)
     answer = project.ask(earlier, picture=picture)
     assert (answer.status, answer.features, answer.query) == ("unclear", [], MARKED)
     assert said in answer.text
@@ -209,7 +210,7 @@ def test_the_command_prints_overlays_only_on_request_and_saves_the_pick(tmp_path
     def ask(*arguments):
         return CliRunner().invoke(app, ["ask", str(tmp_path / "lots.gpkg"), *map(str, arguments)]).stdout
 
-    monkeypatch.setattr(Project, "_loaded_model", Eye())
+    monkeypatch.setattr(LocalEngine, "_loaded_model", Eye())
     geopandas.GeoSeries([shapely.box(WEST, SOUTH, WEST + 80, SOUTH + 60)], crs=CRS).to_file(tmp_path / "lots.gpkg")
     marked = ["Which lot has the red dot?", "--picture", exported(tmp_path)]
     assert "Use --picture FILE." in ask(marked[0])
@@ -222,5 +223,5 @@ def test_the_command_prints_overlays_only_on_request_and_saves_the_pick(tmp_path
 def test_a_pick_among_stacked_parcels_names_the_others(tmp_path):
     lot = shapely.box(WEST + 60, SOUTH + 40, WEST + 80, SOUTH + 60)
     project = Project(geopandas.GeoDataFrame(geometry=[lot, lot], crs=CRS))
-    project._loaded_model = Eye()
+    project.engine._loaded_model = Eye()
     assert project.ask(MARKED, picture=MapImage.open(exported(tmp_path))).notes[1].endswith("same ground: parcel 1.")

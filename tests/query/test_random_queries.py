@@ -14,7 +14,6 @@ from pydantic import ValidationError
 from geovec.answer import Layer, Whole, Workspace, check, measure, needs
 from geovec.geometry.frame import LocalFrame
 from geovec.query import schema as q
-from geovec.query.structure import dimension
 
 FIELDS = {None: ("UseCodes", "101"), "zoning": ("ZONE_TYPE", "C-1"), "roads": ("Street", "Rindge Ave")}
 
@@ -59,7 +58,7 @@ class Grammar(random.Random):
     def compare(self, depth):
         what = self.measure(depth)
         amounts = {"length": (30, "m"), "area": (400, "m2"), "share": (20, "percent")}
-        value, unit = amounts.get(dimension(what), (1, None))
+        value, unit = amounts.get(what.dimension, (1, None))
         limit = self.target(0) if self.random() < 0.1 else q.Quantity(value=value, unit=unit)
         return q.Compare(measure=what, op=self.option(q.Compare, "op"), value=limit)
 

@@ -51,7 +51,7 @@ def test_the_answer_names_a_square_window_round_the_selection(analyst):
 def test_beyond_the_models_training_there_is_no_scene(analyst):
     reply = analyst.post("answer", json=analyst.question(range(1, 18))).json()
     assert (reply["answer"]["features"], reply["scene"]) == ([16], None)
-    assert "Measured only" in reply["answer"]["notes"][-1]
+    assert reply["answer"]["model"] is None
 
 
 def test_measured_answers_do_not_wait_behind_the_model(analyst, models):

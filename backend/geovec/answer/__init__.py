@@ -1,7 +1,7 @@
 """The steps of an answer: read the question, find what it needs, measure it, and ask the model."""
 
 from geovec.answer.measured_answer import measure
-from geovec.answer.model_answer import measured_only, model_scene, with_model
+from geovec.answer.model_answer import model_scene, with_model
 from geovec.answer.picture_answer import from_picture, picture_scene, without_model
 from geovec.answer.project import Project
 from geovec.answer.questions import load_query, read, save_query
@@ -11,7 +11,7 @@ from geovec.io.map_image import MapImage, View
 from geovec.query.checking import check
 from geovec.query.evaluation.workspace import Workspace
 from geovec.query.needs import Need, needs
-from geovec.query.results.wording.description import describe
+from geovec.query.results.description import describe
 from geovec.query.schema import MAX_QUESTION_LENGTH
 
 __all__ = [
@@ -29,7 +29,6 @@ __all__ = [
     "from_picture",
     "load_query",
     "measure",
-    "measured_only",
     "model_scene",
     "needs",
     "picture_scene",

@@ -1,5 +1,7 @@
 """From a typed query to the measured answer."""
 
+from typing import assert_never
+
 import numpy as np
 from shapely.errors import GEOSException
 
@@ -12,13 +14,14 @@ from geovec.query.checking import NO_PICTURE, check
 from geovec.query.evaluation.evaluator import Evaluator, Found
 from geovec.query.evaluation.workspace import Workspace
 from geovec.query.results import outputs, siting, summaries
+from geovec.query.results.description import describe
+from geovec.query.results.editor import editor_rows
 from geovec.query.results.evidence import evidence
-from geovec.query.results.notes import notes, thin_overlaps
+from geovec.query.results.notes import notes
 from geovec.query.results.table import feature_table
-from geovec.query.results.wording.description import describe
-from geovec.query.results.wording.phrases import join, sentence
-from geovec.query.results.wording.statements import Statements
-from geovec.query.structure import fields_used
+from geovec.query.scope import fields_used
+from geovec.query.wording.statements import Outcome, Statements
+from geovec.query.wording.text import join, sentence
 
 
 def measure(query: q.Query, workspace: Workspace) -> Answer:
@@ -28,26 +31,30 @@ def measure(query: q.Query, workspace: Workspace) -> Answer:
         return Answer.asking(ask_back)
     if isinstance(query.output, q.Picture):
         asked = q.Query(output=query.output)
-        return Answer(status="unsupported", text=NO_PICTURE, query=asked, reading=describe(query, catalogue))
+        return Answer(
+            status="unsupported", code="no_picture", text=NO_PICTURE, query=asked, reading=describe(query, catalogue)
+        )
     categories = _categories(query, workspace, catalogue)
     try:
         answer = _answered(Statements(query, Evaluator(workspace), catalogue), query)
     except UnclearError as unclear:
         answer = Answer.asking(unclear.ask_back)
     except GeoVecError as error:
-        answer = Answer.failed(str(error))
+        answer = Answer.failed(str(error), error.code)
     except GEOSException as error:
         answer = Answer.failed(f"GeoVec cannot measure these shapes ({error}); run Fix Geometries on them in QGIS.")
     for category in categories:
         if absent := [f"“{value}”" for value, count in category.values.items() if not count]:
-            answer = answer.noting(f"No feature of '{category.layer}' has {category.field} {join(absent, 'or')}.")
+            answer = answer.noting(
+                "absent_value", f"No feature of '{category.layer}' has {category.field} {join(absent, 'or')}."
+            )
     return answer.model_copy(update={"query": query, "reading": describe(query, catalogue), "categories": categories})
 
 
 def _categories(query: q.Query, workspace: Workspace, catalogue: Catalogue) -> list[Category]:
     """Also enters their counts in the catalogue, for the reading. Of a layer's part, only what it holds is counted."""
     categories = []
-    for name, use in dict.fromkeys(fields_used(query, catalogue)):
+    for name, _, use in dict.fromkeys(fields_used(query, catalogue)):
         if isinstance(use, q.FieldIs):
             layer = workspace.layer(name)
             held = layer.columns[use.field].counts
@@ -70,20 +77,35 @@ def _answered(say: Statements, query: q.Query) -> Answer:
         shown = found.ranked[0]
     if len(shown) > max(len(result.keys), 1):
         result.extra["in the answer"] = np.isin(shown, result.keys).tolist()
-    thin = list(thin_overlaps(say, query, found))
+    outcome = Outcome(say, query, found, _measures(query.output))
+    remarks = notes(outcome, keys)
     return Answer(
         status="answered",
         text=result.text,
         value=result.value,
         features=say.workspace.ids(keys),
-        notes=notes(say, query, found, keys) + [note for note, _ in thin],
-        choices=[choice for _, choice in thin],
-        table=Table.of(result.breakdown or feature_table(say, query, shown) | result.extra),
+        notes=[note.text for note in remarks],
+        note_codes=[note.code for note in remarks],
+        choices=[note.choice for note in remarks if note.choice],
+        table=Table.of(result.breakdown or feature_table(outcome, shown) | result.extra),
         steps=[
             Step(condition=sentence(say.condition(step.condition, query.subject))[:-1], remaining=step.remaining)
             for step in found.steps
         ],
-        evidence=evidence(say, query, shown),
+        evidence=evidence(outcome, shown),
+        editor=editor_rows(query, say.catalogue),
+    )
+
+
+def _measures(output: q.Output) -> list[q.Measure]:
+    if isinstance(output, q.Groups):
+        return [q.Shape(name="area")]
+    return (
+        list(output.measures)
+        if isinstance(output, q.Values)
+        else [output.measure]
+        if isinstance(output, q.Summary)
+        else []
     )
 
 
@@ -117,4 +139,6 @@ def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
             return outputs.check(say, subject, output, keys)
         case q.Contiguous():
             return outputs.contiguous(say, keys)
-    raise UnclearError(NO_PICTURE)
+        case q.Picture():
+            raise UnclearError(NO_PICTURE, code="no_picture")
+    assert_never(output)

@@ -41,13 +41,10 @@ def model_scene(query: q.Query, workspace: Workspace) -> Scene | None:
     return build_scene(frame, list(selected), list(workspace.shapes(nearby, frame)), point)
 
 
-def measured_only(answer: Answer) -> Answer:
-    return answer.noting("Measured only: the model is not trained on this kind of question or selection.")
-
-
 def with_model(
     answer: Answer,
     workspace: Workspace,
+    scene: Scene,
     question: str,
     answerer: Callable[[], "Answerer"],
     image: Image | None = None,
@@ -55,21 +52,16 @@ def with_model(
     explain: bool = False,
     overlays: bool = False,
 ) -> Answer:
-    """Adds the model's answer, or a note on why there is none. `image` is a render of the scene's window."""
-    if answer.status != "answered" or answer.query is None:
-        return answer
+    """Adds the model's answer, or a note on why it failed. `image` is a render of the scene's window."""
     try:
-        scene = model_scene(answer.query, workspace)
-        if scene is None:
-            return measured_only(answer)
         image = image or render_scene(scene.window, list(scene_parcels(scene, workspace)))
         asked = ModelQuestion(answerer(), scene, image, question, _point(workspace, scene.frame))
         generated = asked.answer()
     except Exception as error:  # Whatever stops the model, such as a lack of memory, the measurement stands.
-        return answer.noting(f"Measured only: {failure(error)}")
+        return answer.noting("model_failed", f"Measured only: {failure(error)}")
     chosen = [] if generated.parcel is None else workspace.ids(workspace.selection[generated.parcel :][:1])
     value = generated.value
-    if isinstance(answer.query.output, q.Listing):
+    if answer.query and isinstance(answer.query.output, q.Listing):
         agrees = bool(chosen) and chosen[0] in answer.features
     else:
         agrees = type(value) is type(answer.value) and value == answer.value
@@ -78,7 +70,7 @@ def with_model(
     )
     answer = answer.model_copy(update={"model": model})
     if not agrees:
-        answer = answer.noting(f"The model disagrees (“{generated.text}”); the measurement stands.")
+        answer = answer.noting("model_disagrees", f"The model disagrees (“{generated.text}”); the measurement stands.")
     if overlays and generated.parcel is not None:
         answer = asked.with_overlays(answer, generated.parcel, chosen[0], workspace.parcels.crs)
     return asked.with_explanation(answer, generated.text) if explain else answer

@@ -51,7 +51,7 @@ class ModelQuestion:
         try:
             words = self.answerer.explain(self.scene, self.image, self.question, self.point, generated)
         except Exception as error:
-            return answer.noting(f"No explanation: {failure(error)}")
+            return answer.noting("no_explanation", f"No explanation: {failure(error)}")
         return answer.model_copy(update={"explanation": _own_words(words)})
 
     def with_overlays(self, answer: Answer, parcel: int, feature: FeatureId, parcel_crs: CRS) -> Answer:
@@ -59,7 +59,7 @@ class ModelQuestion:
         try:
             grids = self.answerer.overlays(self.scene, self.image, self.question, self.point, parcel)
         except Exception as error:
-            return answer.noting(f"No overlays: {failure(error)}")
+            return answer.noting("no_overlays", f"No overlays: {failure(error)}")
         overlays = Overlays(
             feature=feature,
             crs=frame.definition,

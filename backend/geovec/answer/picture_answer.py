@@ -19,9 +19,9 @@ from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.workspace import Keys, Workspace
-from geovec.query.results.wording.description import describe
-from geovec.query.results.wording.phrases import sentence
-from geovec.query.results.wording.statements import Statements
+from geovec.query.results.description import describe
+from geovec.query.wording.statements import Statements
+from geovec.query.wording.text import sentence
 
 if TYPE_CHECKING:
     from geovec.model.answerer import Answerer, Generated
@@ -56,7 +56,7 @@ def picture_scene(query: q.Query, workspace: Workspace, view: View) -> Scene | A
 
 def without_model(query: q.Query, catalogue: Catalogue) -> Answer:
     text = "Only the model can answer a question about the picture, and it is turned off; leave out --no-model."
-    return _about(query, catalogue, Answer(status="unsupported", text=text))
+    return _about(query, catalogue, Answer(status="unsupported", code="model_off", text=text))
 
 
 def from_picture(
@@ -73,7 +73,9 @@ def from_picture(
     except UnclearError as unclear:
         answer = Answer.asking(unclear.ask_back)
     except Exception as error:  # Such as a lack of memory.
-        answer = Answer.failed(f"Only the model can read the picture, and it gave no answer: {failure(error)}")
+        answer = Answer.failed(
+            f"Only the model can read the picture, and it gave no answer: {failure(error)}", "model_failed"
+        )
     return _about(query, workspace.catalogue(), answer)
 
 
@@ -103,7 +105,7 @@ def _looked(
         return Answer(status="answered", text=asked.description())
     if not asked.answerer.reads_pictures:
         text = "This checkpoint is not trained to pick a parcel from the picture; switch to the shipped one."
-        return Answer(status="unsupported", text=text)
+        return Answer(status="unsupported", code="cannot_tell", text=text)
     generated = asked.answer()
     if generated.parcel is None or generated.confidence < MIN_CONFIDENCE:
         return _unsure(generated, workspace, sight)
@@ -112,7 +114,8 @@ def _looked(
     if not explain:
         return answer
     answer = asked.with_explanation(answer, generated.text)
-    return answer.noting(f"The model's own letter for its pick is {generated.text}.") if answer.explanation else answer
+    letter = f"The model's own letter for its pick is {generated.text}."
+    return answer.noting("model_letter", letter) if answer.explanation else answer
 
 
 def _among(workspace: Workspace, sight: Sight) -> str:
@@ -122,7 +125,7 @@ def _among(workspace: Workspace, sight: Sight) -> str:
 def _unsure(generated: "Generated", workspace: Workspace, sight: Sight) -> Answer:
     doubt = "The model is not sure which of {among} is meant; zoom in, or select the parcel."
     text = UNSURE.get(str(generated.value), doubt) if generated.confidence >= MIN_CONFIDENCE else doubt
-    return Answer(status="unclear", text=text.format(among=_among(workspace, sight)))
+    return Answer(status="unclear", code="model_unsure", text=text.format(among=_among(workspace, sight)))
 
 
 def _chosen(picture: q.Picture, generated: "Generated", index: int, workspace: Workspace, sight: Sight) -> Answer:
@@ -136,18 +139,20 @@ def _chosen(picture: q.Picture, generated: "Generated", index: int, workspace: W
     query = q.Query(subject=subject, output=picture)
     say = Statements(query, Evaluator(workspace), workspace.catalogue())
     name, features = say.name(key), workspace.ids(np.array([key]))
-    notes = [f"The model chose among {_among(workspace, sight)}. Nothing has measured this, so check it on the map."]
+    among = _among(workspace, sight)
+    notes = {"unmeasured": f"The model chose among {among}. Nothing has measured this, so check it on the map."}
     shapes = as_array(sight.scene.parcels)
     sharing = shapely.area(shapely.intersection(shapes, shapes[index])) > shapes[index].area / 2
     if len(others := sight.keys[sharing & (sight.keys != key)]):
-        notes.append(sentence(f"a picture cannot tell it from what covers the same ground: {say.names(others)}"))
+        notes["stacked"] = sentence(f"a picture cannot tell it from what covers the same ground: {say.names(others)}")
     return Answer(
         status="answered",
         text=f"The model reads from the picture that it is {name} (confidence {generated.confidence:.1%}).",
         features=features,
         # The letter that the model wrote counts the parcels in view, and means nothing to the user.
         model=ModelAnswer(text=name, value=None, features=features, confidence=generated.confidence, agrees=None),
-        notes=notes,
+        notes=list(notes.values()),
+        note_codes=list(notes),
         query=query,
         table=Table.of({"id": features}),
     )

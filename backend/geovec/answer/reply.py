@@ -4,8 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from geovec.errors import BAD_INPUT
 from geovec.query.askback import AskBack, Choice
 from geovec.query.evaluation.workspace import FeatureId
+from geovec.query.results.editor import EditorRow
 from geovec.query.results.evidence import Evidence
 from geovec.query.schema import Query
 
@@ -64,7 +66,10 @@ class Category(BaseModel):
 
 
 class Answer(BaseModel):
+    """`code` tells a program why there is no answer, and `note_codes` what each of `notes` is about."""
+
     status: Literal["answered", "unclear", "unsupported", "error"]
+    code: str | None = None
     text: str
     reading: str = ""
     value: Value = None
@@ -73,21 +78,23 @@ class Answer(BaseModel):
     model: ModelAnswer | None = None
     explanation: str | None = None
     notes: list[str] = []
+    note_codes: list[str] = []
     query: Query | None = None
     choices: list[Choice] = []
     table: Table | None = None
     steps: list[Step] = []
     categories: list[Category] = []
     evidence: list[Evidence] = []
+    editor: list[EditorRow] = []
     overlays: Overlays | None = None
 
     @classmethod
     def asking(cls, ask_back: AskBack) -> Self:
-        return cls(status=ask_back.status, text=ask_back.text, choices=list(ask_back.choices))
+        return cls(status=ask_back.status, code=ask_back.code, text=ask_back.text, choices=list(ask_back.choices))
 
     @classmethod
-    def failed(cls, text: str) -> Self:
-        return cls(status="error", text=text)
+    def failed(cls, text: str, code: str = BAD_INPUT) -> Self:
+        return cls(status="error", code=code, text=text)
 
-    def noting(self, note: str) -> Self:
-        return self.model_copy(update={"notes": [*self.notes, note]})
+    def noting(self, code: str, note: str) -> Self:
+        return self.model_copy(update={"notes": [*self.notes, note], "note_codes": [*self.note_codes, code]})

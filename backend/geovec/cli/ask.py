@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from geovec.answer import MapImage, Project, load_query, save_query
 from geovec.answer.export import check_destination
-from geovec.answer.project import Backend
+from geovec.answer.pipeline import Engine
 from geovec.cli.batch import answer_batch
 from geovec.cli.printing import print_json, print_text
 from geovec.errors import GeoVecError
@@ -99,7 +99,7 @@ def ask(
         project.export(answer, export)
 
 
-def _connect(url: str, token: str | None, checkpoint: Path | None) -> Backend:
+def _connect(url: str, token: str | None, checkpoint: Path | None) -> Engine:
     from geovec.server.client import RemoteBackend
 
     if not token:

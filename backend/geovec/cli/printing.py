@@ -8,10 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from geovec.answer import Answer
-from geovec.query.checking import NO_PICTURE, NO_POINT, NO_SELECTION
 
 ROWS_SHOWN = 20
-HINTS = {NO_POINT: " Use --point LON,LAT.", NO_SELECTION: " Use --select ID,ID.", NO_PICTURE: " Use --picture FILE."}
+HINTS = {
+    "no_point": " Use --point LON,LAT.",
+    "no_selection": " Use --select ID,ID.",
+    "no_picture": " Use --picture FILE.",
+}
 
 
 def print_json(answer: Answer, overlays: bool = False) -> None:
@@ -27,7 +30,7 @@ def _plain(value: object, style: str = "") -> Text:
 
 def print_text(answer: Answer) -> None:
     console = Console(soft_wrap=True)
-    console.print(_plain(answer.text + HINTS.get(answer.text, ""), "bold"))
+    console.print(_plain(answer.text + HINTS.get(answer.code or "", ""), "bold"))
     if answer.reading:
         console.print(_plain(f"Read as: {answer.reading}", "dim"))
     for step in answer.steps if len(answer.steps) > 1 else ():

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from geovec.query.schema import Node, Query
+from geovec.query.nodes.node import Node
+from geovec.query.nodes.query import Query
 
 
 class Choice(Node):
@@ -17,6 +18,7 @@ class AskBack(Node):
     """`unclear`: the text says what is missing, or offers readings. `unsupported`: it says why GeoVec cannot tell."""
 
     status: Literal["unclear", "unsupported"] = "unclear"
+    code: str = "unclear"
     text: str
     choices: tuple[Choice, ...] = ()
 
@@ -24,6 +26,6 @@ class AskBack(Node):
 class UnclearError(Exception):
     """Stops evaluation when a part of the query cannot be checked, since a question is never answered in part."""
 
-    def __init__(self, text: str, *choices: Choice) -> None:
+    def __init__(self, text: str, *choices: Choice, code: str = "unclear") -> None:
         super().__init__(text)
-        self.ask_back = AskBack(text=text, choices=choices)
+        self.ask_back = AskBack(code=code, text=text, choices=choices)

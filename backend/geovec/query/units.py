@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 Unit = Literal["m", "km", "ft", "yd", "mi", "m2", "km2", "ha", "acre", "ft2", "yd2", "mi2", "percent"]
-Dimension = Literal["length", "area", "share", "angle", "number", "text"]
+Dimension = Literal["length", "area", "share", "angle", "position", "count", "number", "text"]
 
 
 class UnitInfo(NamedTuple):

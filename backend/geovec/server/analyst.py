@@ -1,6 +1,6 @@
 """All that one analyst can reach."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +12,7 @@ from geovec.server.checkpoints.store import Checkpoints
 from geovec.server.jobs import Jobs
 from geovec.server.messages import AnswerRequest
 from geovec.server.models import Models
+from geovec.server.prepared import PreparedAnswers
 from geovec.server.training.scheduler import Trainings
 from geovec.server.uploads import Uploads
 
@@ -25,6 +26,7 @@ class Analyst:
     checkpoints: Checkpoints
     trainings: Trainings
     models: Models
+    prepared: PreparedAnswers = field(default_factory=PreparedAnswers)
 
     def workspace(self, request: AnswerRequest) -> Workspace:
         layers = self.uploads.layers(request.layers)

@@ -10,8 +10,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import requests
+from PIL.Image import Image
 
-from geovec.answer import Answer, MapImage, Need, Workspace, measure, picture_scene, without_model
+from geovec.answer import Answer, MapImage, Need, Workspace, measure, needs, pipeline
+from geovec.answer.pipeline import Prepared, Question
 from geovec.errors import GeoVecError
 from geovec.geometry.scene import Scene
 from geovec.query.schema import Picture, Query
@@ -50,53 +52,44 @@ class RemoteBackend:
         overlays: bool = False,
     ) -> Answer:
         """With a `query`, the question is not read."""
-        reading = self._read(question, workspace, query, previous)
-        if reading.query is None:
-            return Answer.model_validate(reading.answer)
-        wanted = {"question": question, "explain": explain, "overlays": overlays}
-        if isinstance(reading.query.output, Picture):
-            if picture is None:
-                return measure(reading.query, workspace)
-            if not model:
-                return without_model(reading.query, workspace.catalogue())
-            return self._look(reading.query, reading.needs, workspace, picture, wanted)
-        request = self._request(reading.query, reading.needs, workspace)
-        reply = self._call("POST", "answer", json=request)
-        measured = Answer.model_validate(reply["answer"])
-        if not (model and question and reply["scene"]):
-            return measured
-        try:
-            return self._job(request | wanted)
-        except GeoVecError as error:
-            return measured.noting(f"Measured only: {error}")
+        return pipeline.ask(Question(question, query, previous, picture, model, explain, overlays), workspace, self)
 
-    def _read(self, question: str, workspace: Workspace, query: Query | None, previous: Query | None) -> ReadReply:
+    def read(self, question: Question, workspace: Workspace) -> Query | Answer:
         request = {
-            "question": question,
-            "catalogue": outgoing.private_catalogue(workspace, question).model_dump(),
-            "query": query and query.as_json(),
-            "previous": previous and previous.as_json(),
+            "question": question.text,
+            "catalogue": outgoing.private_catalogue(workspace, question.text).model_dump(),
+            "query": question.query and question.query.as_json(),
+            "previous": question.previous and question.previous.as_json(),
             "checkpoint": self._checkpoint_id,
         }
-        return ReadReply.model_validate(self._call("POST", "read", json=request))
+        reading = ReadReply.model_validate(self._call("POST", "read", json=request))
+        return reading.query or Answer.model_validate(reading.answer)
 
-    def _look(self, query: Query, needs: list[Need], workspace: Workspace, picture: MapImage, wanted: Json) -> Answer:
-        """The scene is found here as well, so that only the parcels in view are sent."""
-        view = picture.view(workspace.parcels.crs)
-        scene = picture_scene(query, workspace, view)
-        if isinstance(scene, Answer):
-            return scene
+    def measure(self, query: Query, workspace: Workspace) -> Answer:
+        if isinstance(query.output, Picture):  # There is no picture, which can be said without sending a layer.
+            return measure(query, workspace)
+        return Answer.model_validate(self._call("POST", "answer", json=self._request(query, workspace))["answer"])
+
+    def complete(self, prepared: Prepared, question: Question, image: Image | None) -> Answer:
+        query, workspace = prepared.query, prepared.workspace
+        wanted = {"question": question.text, "explain": question.explain, "overlays": question.overlays}
+        if prepared.answer:
+            try:
+                return self._job(self._request(query, workspace) | wanted)
+            except GeoVecError as error:
+                return prepared.answer.noting("model_failed", f"Measured only: {error}")
+        assert prepared.view and image, "a question about the picture comes with one"
         png = io.BytesIO()
-        picture.render(scene, workspace.parcels.crs).save(png, "PNG")
-        request = self._request(query, needs, workspace, scene)
-        return self._job(request | wanted | {"view": view.model_dump(), "image": self._upload([png.getvalue()])[0]})
+        image.save(png, "PNG")
+        seen = {"view": prepared.view.model_dump(), "image": self._upload([png.getvalue()])[0]}
+        return self._job(self._request(query, workspace, prepared.scene) | wanted | seen)
 
-    def _request(self, query: Query, needs: list[Need], workspace: Workspace, scene: Scene | None = None) -> Json:
+    def _request(self, query: Query, workspace: Workspace, scene: Scene | None = None) -> Json:
         """Uploads what the query can reach, or else what the picture's `scene` shows."""
         selected = map(workspace.locate, workspace.selection.tolist())
         return {
             "query": query.as_json(),
-            "layers": [self._upload_layer(need, workspace, scene) for need in needs],
+            "layers": [self._upload_layer(need, workspace, scene) for need in needs(query, workspace.catalogue())],
             "parcels": workspace.parcels.name,
             "selection": [(layer.name, layer.ids[row : row + 1].tolist()[0]) for layer, row in selected],
             "point": workspace.point,

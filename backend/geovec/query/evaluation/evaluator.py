@@ -1,6 +1,6 @@
 """Finding the features that a query speaks of."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,14 +9,15 @@ from numpy.typing import NDArray
 
 from geovec.geometry.frame import Floats
 from geovec.geometry.layer import Layer
-from geovec.query import schema as q
 from geovec.query.askback import UnclearError
-from geovec.query.evaluation import conditions, measures
-from geovec.query.evaluation.conditions import MAYBE, YES
 from geovec.query.evaluation.spatial_joins import FEW, Target, batches
 from geovec.query.evaluation.workspace import Keys, Workspace
-from geovec.query.structure import bound, in_order, is_anchor
+from geovec.query.nodes.features import Features, Rank
+from geovec.query.nodes.node import Node
+from geovec.query.nodes.operation import Condition, Measure, Operation
+from geovec.query.wording.phrases import Phrases
 
+NO, MAYBE, YES = 0.0, 0.5, 1.0
 # Ranked values this close, relatively, are a tie. It is far below what a survey can tell apart.
 TIE = 1e-6
 NEAREST_RADII = (50.0, 400.0, 3200.0)
@@ -26,7 +27,7 @@ NEAREST_RADII = (50.0, 400.0, 3200.0)
 class Step:
     """What one condition did to a screen: who was left, who it dropped, and how many it could not judge."""
 
-    condition: q.Condition
+    condition: Condition
     remaining: int
     dropped: Keys
     unknown: int
@@ -47,38 +48,38 @@ class Evaluator:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.score_ranges: dict[q.Criterion, tuple[float, float]] = {}
-        self._targets: dict[q.Features, Target] = {}
+        self.remembered: dict[Hashable, Any] = {}  # For operations that work something out once for a query.
+        self._targets: dict[Features, Target] = {}
 
-    def measure(self, measure: q.Measure, keys: Keys) -> NDArray[Any]:
+    def measure(self, measure: Measure, keys: Keys) -> NDArray[Any]:
         """Numbers in SI with NaN where there is none, or words with an empty one where there is none."""
-        return measures.evaluate(self, measure, keys)
+        return measure.evaluate(self, keys)
 
-    def numbers(self, measure: q.Measure, keys: Keys) -> Floats:
+    def numbers(self, measure: Measure, keys: Keys) -> Floats:
         values = self.measure(measure, keys)
         if values.dtype == object and len(values):
-            what = f"The field {measure.field}" if isinstance(measure, q.FieldValue) else f"The {measure.kind}"
+            what = f"The {measure.noun(Phrases(self.workspace.catalogue()))}"
             example = max(values.tolist(), key=lambda text: (not text.replace(".", "").isdigit(), len(text)))
             raise UnclearError(f"{what} holds text such as “{example}”; only plain numbers can be compared or added.")
         return values.astype(float)
 
-    def truth(self, condition: q.Condition, keys: Keys) -> Floats:
-        return conditions.evaluate(self, condition, keys)
+    def truth(self, condition: Condition, keys: Keys) -> Floats:
+        return condition.evaluate(self, keys)
 
-    def target(self, features: q.Features) -> Target:
+    def target(self, features: Features) -> Target:
         if features not in self._targets:
-            plain = features == q.Features(layer=features.layer)
+            plain = features == Features(layer=features.layer)
             whole_layer = self.workspace.layer(features.layer) if plain else None
             self._targets[features] = Target(self.workspace, self.find(features).keys, whole_layer)
         return self._targets[features]
 
-    def find(self, features: q.Features, output: q.Node | None = None) -> Found:
+    def find(self, features: Features, output: Node | None = None) -> Found:
         """`output` is what will be asked of these features, so that what it measures against can be left out."""
         nearest = self._nearest_first(features, output)
         if nearest is not None:
             return nearest
-        ordered = in_order(features.where)
-        found = Found(self.candidates(features, output, bound(ordered[0]) if ordered else None))
+        ordered = features.in_order()
+        found = Found(self.candidates(features, output, ordered[0].bound() if ordered else None))
         for condition in ordered:
             truth = self.truth(condition, found.keys)
             dropped, found.keys = found.keys[truth != YES], found.keys[truth == YES]
@@ -86,13 +87,13 @@ class Evaluator:
         return self._rank(found, features.rank) if features.rank else found
 
     def candidates(
-        self, features: q.Features, output: q.Node | None = None, limit: tuple[q.Features, float] | None = None
+        self, features: Features, output: Node | None = None, limit: tuple[Features, float] | None = None
     ) -> Keys:
         """The source's features, less any that are too far from `limit` and those they are measured against."""
         workspace = self.workspace
         if features.of:
             keys = self.find(features.of).keys
-        elif is_anchor(features):
+        elif features.is_anchor:
             point = np.array([workspace.point_key])
             keys = point if features.source == "point" else workspace.lettered(tuple(dict.fromkeys(features.letters)))
         elif features.ids:
@@ -106,7 +107,7 @@ class Evaluator:
                 keys = keys[~members]
         return keys
 
-    def _layer_keys(self, layer: Layer, limit: tuple[q.Features, float] | None) -> Keys:
+    def _layer_keys(self, layer: Layer, limit: tuple[Features, float] | None) -> Keys:
         workspace = self.workspace
         if not len(workspace.rows_of(layer)) and not layer.whole:
             raise UnclearError(f"The layer '{layer.name}' is empty, so nothing can be checked against it.")
@@ -115,15 +116,15 @@ class Evaluator:
         near = [workspace.keys_near(layer, one.shapes, one.frame, limit[1]) for one in batches(workspace, centres)]
         return np.unique(np.concatenate([centres[:0], *near]))
 
-    def _references(self, features: q.Features, output: q.Node | None) -> Iterator[q.Features]:
+    def _references(self, features: Features, output: Node | None) -> Iterator[Features]:
         """The sets whose own members are no answer: "within 100 m of X" never lists X."""
         workspace = self.workspace
         searching = features.source == "layer" and not features.ids
         cut = features.rank and features.rank.limit  # The largest parcel is the same one whatever is asked of it.
-        nodes: list[q.Node] = [*features.where, *filter(None, [features.rank, None if cut else output])]
+        nodes: list[Node] = [*features.where, *filter(None, [features.rank, None if cut else output])]
         while nodes:
             node = nodes.pop()
-            to = getattr(node, "to", None)
+            to = node.against if isinstance(node, Operation) else None
             if to and to.source == "layer" and workspace.layer(to.layer) is not workspace.layer(features.layer):
                 continue
             nodes.extend(node.children())
@@ -132,25 +133,26 @@ class Evaluator:
             one_place = to.source != "layer" or to.ids or (to.rank and to.rank.limit)
             # Orchards near another orchard are an answer, and so is an orchard that borders one.
             other_kind = searching and not set(to.where) <= set(features.where)
-            if one_place or (other_kind and (isinstance(node, q.Distance) or len(self.target(to).keys) == 1)):
+            is_gap = isinstance(node, Measure) and node.nearest_to
+            if one_place or (other_kind and (is_gap or len(self.target(to).keys) == 1)):
                 yield to
 
-    def _nearest_first(self, features: q.Features, output: q.Node | None) -> Found | None:
+    def _nearest_first(self, features: Features, output: Node | None) -> Found | None:
         """Finds the nearest few of a whole layer without measuring all of it."""
         rank = features.rank
         if not (
             rank and rank.limit and rank.order == "ascending" and features.source == "layer" and not features.where
         ):
             return None
-        if not (isinstance(rank.by, q.Distance) and is_anchor(rank.by.to)):
+        if not ((centres := rank.by.nearest_to) and centres.is_anchor):
             return None
         for radius in NEAREST_RADII:
-            found = self._rank(Found(self.candidates(features, output, (rank.by.to, radius))), rank)
+            found = self._rank(Found(self.candidates(features, output, (centres, radius))), rank)
             if found.ranked and (found.ranked[1] <= radius).sum() > rank.skip + rank.limit:
                 return found
         return None
 
-    def _rank(self, found: Found, rank: q.Rank) -> Found:
+    def _rank(self, found: Found, rank: Rank) -> Found:
         values = self.numbers(rank.by, found.keys)
         keys, values = found.keys[np.isfinite(values)], values[np.isfinite(values)]
         order = np.argsort(values if rank.order == "ascending" else -values, kind="stable")
@@ -158,6 +160,6 @@ class Evaluator:
         end = len(keys) if rank.limit is None else rank.skip + rank.limit
         if end < len(keys):
             # Those that tie with the last are all kept, or the answer would depend on the order of the rows.
-            slack = self.workspace.tolerance / 100 if isinstance(rank.by, q.Distance) else 0.0
+            slack = self.workspace.tolerance / 100 if rank.by.nearest_to else 0.0
             end += int(np.isclose(values[end:], values[end - 1], rtol=TIE, atol=slack).sum())
         return Found(keys[rank.skip : end], found.steps, (keys, values), len(found.keys) - len(keys))

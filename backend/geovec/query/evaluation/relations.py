@@ -9,8 +9,11 @@ from geovec.geometry.outlines import bordering_pairs, common_runs, frontages, op
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import polygons_only
 from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches, unite
-from geovec.query.structure import FRONTAGE_REACH, STREET_WIDTHS
 
+FRONTAGE_REACH = 30.0
+STREET_WIDTHS = (3.0, 60.0)
+# The widest tolerance is less than this, so it covers everything that touches.
+CONTACT_REACH = 11.0
 # Less than a driveway's width is a corner that happens to look along the street.
 LEAST_FRONTAGE = 2.5
 # A street that runs through a parcel, or ends this close to it, serves it without facing it.
@@ -63,7 +66,9 @@ def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
             _, theirs, b = np.unique(pairs.keys, return_index=True, return_inverse=True)
             first, second = bordering_pairs(own[mine], pairs.shapes[theirs], tolerance)
             return pairs.take(np.isin(a * len(theirs) + b, first * len(theirs) + second))
-    return pairs
+        case "touches" | "borders" | "fronts":
+            return pairs
+    raise ValueError(f"{relation} is not a relation between two features")
 
 
 def fractions(parts: Geometries, wholes: Geometries) -> Floats:

@@ -8,9 +8,11 @@ import shapely
 from numpy.typing import NDArray
 
 from geovec.errors import GeoVecError
+from geovec.geometry.column import Column
 from geovec.geometry.frame import WGS84, Floats, Geometries, LocalFrame, Rows, as_array
 from geovec.geometry.layer import Layer
 from geovec.geometry.predicates import TOLERANCE
+from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue, Term, describe_layer
 from geovec.rules.roles import Roles
 
@@ -64,6 +66,11 @@ class Workspace:
 
     def roles(self, layer: Layer) -> Roles:
         return layer.roles(as_parcels=layer is self.parcels)
+
+    def column(self, layer: Layer, field: str) -> Column:
+        if field not in layer.columns:
+            raise UnclearError(f"The layer '{layer.name}' has no field {field}.")
+        return layer.columns[field]
 
     def catalogue(self, question: str | None = None) -> Catalogue:
         """Without a question it lists no values, and so costs nothing."""

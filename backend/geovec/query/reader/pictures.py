@@ -121,7 +121,7 @@ def going_on_from(previous: Query | None) -> Query | None:
 def _other_candidates(wording: Wording, catalogue: Catalogue, follows_up: bool) -> AskBack | None:
     """The model chooses among the selection or among all in view, and never among the last answer's parcels."""
     if not catalogue.selection and wording.has("selected|selection"):
-        return AskBack(text=NO_SELECTION)
+        return AskBack(code="no_selection", text=NO_SELECTION)
     if follows_up and wording.has("those|them" if catalogue.selection else "those|them|these"):
         return AskBack(text='The model does not choose among the last answer\'s parcels; select them, and say "these".')
     return None

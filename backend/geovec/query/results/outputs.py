@@ -7,15 +7,13 @@ import numpy as np
 
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
-from geovec.query.evaluation.conditions import MAYBE, NO, YES
-from geovec.query.evaluation.evaluator import Found
+from geovec.query.evaluation.evaluator import MAYBE, NO, YES, Found
 from geovec.query.evaluation.groups import count_blocks
 from geovec.query.evaluation.land import ground_area
 from geovec.query.evaluation.workspace import Keys
-from geovec.query.results.wording.amounts import is_known
-from geovec.query.results.wording.phrases import join, sentence
-from geovec.query.results.wording.statements import NAMED_IN_TEXT, Statements
-from geovec.query.structure import leaves
+from geovec.query.wording.amounts import is_known
+from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
+from geovec.query.wording.text import join, sentence
 
 
 @dataclass
@@ -47,9 +45,9 @@ def listing(say: Statements, subject: q.Features, found: Found) -> Result:
     if rank is None or found.ranked is None:
         return Result(sentence(f"{how_many(say, subject, len(keys))}: {say.names(keys)}"), keys)
     values = found.ranked[1][rank.skip :][: min(len(keys), NAMED_IN_TEXT)]
-    amounts = [say.amounts.write(value, rank.by) for value in values]
+    amounts = [say.write(value, rank.by) for value in values]
     if len(keys) == 1:
-        detail = "" if rank.by in (q.Shape(name="northing"), q.Shape(name="easting")) else f" ({amounts[0]})"
+        detail = "" if rank.by.dimension == "position" else f" ({amounts[0]})"
         return Result(sentence(f"{say.name(int(keys[0]))} is {_superlative(say, rank)}{detail}"), keys)
     lead = f"these tie as {_superlative(say, rank)}" if rank.limit == 1 else f"{say.extreme(rank)} first"
     return Result(sentence(f"{lead}: {say.names(keys, amounts)}"), keys)
@@ -63,7 +61,7 @@ def _superlative(say: Statements, rank: q.Rank) -> str:
 def nothing(say: Statements, subject: q.Features, found: Found) -> Result:
     """An empty subject has no area or distance, and saying so is the answer."""
     if subject.rank and found.ranked and (not found.steps or found.steps[-1].remaining):
-        return Result(sentence(f"there are too few with a {say.noun(subject.rank.by)} to rank"), found.keys)
+        return Result(sentence(f"there are too few with a {subject.rank.by.noun(say)} to rank"), found.keys)
     return Result(sentence(how_many(say, subject.model_copy(update={"rank": None}), 0)), found.keys)
 
 
@@ -72,19 +70,15 @@ def values(say: Statements, output: q.Values, keys: Keys) -> Result:
     if len(keys) == 1:
         text = sentence("; ".join(say.fact(measure, int(keys[0])) for measure in output.measures))
         value = first.tolist()[0]
-        whole = isinstance(value, float) and _is_count(output.measures[0])
+        whole = isinstance(value, float) and output.measures[0].dimension == "count"
         return Result(text, keys, (int(value) if whole else value) if is_known(value) else None)
     columns = [
-        [say.amounts.write(value, measure) for value in say.evaluator.measure(measure, keys[:NAMED_IN_TEXT])]
+        [say.write(value, measure) for value in say.evaluator.measure(measure, keys[:NAMED_IN_TEXT])]
         for measure in output.measures
     ]
     details = [", ".join(row) for row in zip(*columns, strict=True)]
-    nouns = join([say.noun(measure) for measure in output.measures])
+    nouns = join([measure.noun(say) for measure in output.measures])
     return Result(sentence(f"the {nouns} of each: {say.names(keys, details)}"), keys)
-
-
-def _is_count(measure: q.Measure) -> bool:
-    return isinstance(measure, q.Tally) or (isinstance(measure, q.Shape) and measure.name in ("holes", "parts"))
 
 
 def _truth(say: Statements, conditions: tuple[q.Condition, ...], keys: Keys) -> Any:
@@ -122,9 +116,10 @@ def verdict_on(say: Statements, subject: q.Features, conditions: tuple[q.Conditi
     clauses = [say.condition(condition, subject, False, negated=bool(failed)) for condition in failed or conditions]
     text = f"{say.name(key)} {join(clauses)}"
     facts = [say.fact(measure, key) for measure in say.shown_measures(failed or conditions, subject)]
-    for leaf in (leaf for condition in failed or conditions for leaf in leaves(condition)):
-        if isinstance(leaf, q.Compare) and isinstance(leaf.value, q.Features):
-            facts += [say.fact(leaf.measure, other) for other in say.evaluator.target(leaf.value).keys[:3].tolist()]
+    for leaf in (leaf for condition in failed or conditions for leaf in condition.leaves()):
+        for others, measure in leaf.applied_elsewhere():
+            if isinstance(measure, q.Measure):
+                facts += [say.fact(measure, other) for other in say.evaluator.target(others).keys[:3].tolist()]
     return "; ".join([text, *(fact for fact in facts if fact not in text and not fact.startswith("0% "))])
 
 

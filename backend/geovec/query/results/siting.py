@@ -4,16 +4,14 @@ import numpy as np
 
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
-from geovec.query.evaluation.conditions import YES
-from geovec.query.evaluation.evaluator import Found
+from geovec.query.evaluation.evaluator import YES, Found
 from geovec.query.evaluation.groups import find_groups
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.results.outputs import Result, verdict_on
-from geovec.query.results.wording.phrases import quantity, sentence
-from geovec.query.results.wording.statements import NAMED_IN_TEXT, Statements
+from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
+from geovec.query.wording.text import quantity, sentence
 
 NEAR_MISS = 0.1
-NEARLY_TOUCHING = q.Quantity(value=1, unit="m")
 
 
 def explain(say: Statements, subject: q.Features, output: q.Explain, found: Found) -> Result:
@@ -46,7 +44,7 @@ def near_misses(say: Statements, subject: q.Features) -> Result:
     if not subject.where:
         raise UnclearError("Near misses of which conditions? Ask for a screen first, and then for its near misses.")
     evaluator = say.evaluator
-    eased = subject.model_copy(update={"where": tuple(_eased(one, True) for one in subject.where), "rank": None})
+    eased = subject.model_copy(update={"where": tuple(one.eased(NEAR_MISS) for one in subject.where), "rank": None})
     keys = evaluator.find(eased).keys
     failing = np.array([evaluator.truth(condition, keys) != YES for condition in subject.where])
     narrowly = failing.sum(axis=0) == 1
@@ -55,37 +53,6 @@ def near_misses(say: Statements, subject: q.Features) -> Result:
     text += f", by at most {NEAR_MISS:.0%}" + (f": {say.names(keys)}" if len(keys) else "")
     phrases = [say.condition(condition, subject, False, negated=True) for condition in subject.where]
     return Result(sentence(text), keys, extra={"miss": [phrases[index] for index in missed]})
-
-
-def _eased(condition: q.Condition, wider: bool) -> q.Condition:
-    """The condition made a little easier to meet; under a negation, a little harder."""
-
-    def scaled(amount: q.Quantity, up: bool) -> q.Quantity:
-        return amount.model_copy(update={"value": amount.value + abs(amount.value) * (NEAR_MISS if up else -NEAR_MISS)})
-
-    def share(to: q.Features, least: float) -> q.Compare:
-        return q.Compare(measure=q.Overlap(to=to, form="share"), op=">=", value=q.Quantity(value=least))
-
-    match condition:
-        case q.Not():
-            return q.Not(condition=_eased(condition.condition, not wider))
-        case q.AnyOf() | q.AllOf():
-            return type(condition)(conditions=tuple(_eased(part, wider) for part in condition.conditions))
-        case q.Compare(value=q.Quantity() as amount) if condition.op != "=":
-            return condition.model_copy(update={"value": scaled(amount, up=("<" in condition.op) == wider)})
-        case q.Fits():
-            sides = {"width": scaled(condition.width, not wider), "length": scaled(condition.length, not wider)}
-            return condition.model_copy(update=sides)
-        case q.Related(relation="overlaps") if not wider:
-            return share(condition.to, NEAR_MISS)
-        case q.Related(relation="mostly_in"):
-            return share(condition.to, 0.5 * (1 - NEAR_MISS if wider else 1 + NEAR_MISS))
-        case q.Related(relation="inside") if wider:
-            return share(condition.to, 1 - NEAR_MISS)
-        case q.Related(relation="borders" | "touches") if wider:
-            nearly = q.Compare(measure=q.Distance(to=condition.to), op="<=", value=NEARLY_TOUCHING)
-            return q.AnyOf(conditions=(condition, nearly))
-    return condition
 
 
 def groups(say: Statements, output: q.Groups, keys: Keys) -> Result:

@@ -8,11 +8,12 @@ import shapely
 from fastapi import APIRouter, Body
 
 from geovec import answer
-from geovec.answer import Answer, Workspace
+from geovec.answer import Answer, Workspace, pipeline
+from geovec.answer.pipeline import Question
 from geovec.geometry.frame import to_degrees
 from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.query.askback import AskBack
-from geovec.query.schema import Picture, Query
+from geovec.query.schema import Query
 from geovec.server.analyst import CurrentAnalyst
 from geovec.server.messages import (
     AnswerReply,
@@ -71,36 +72,28 @@ def upload(
 @router.post("/answer")
 def measure(request: AnswerRequest, analyst: CurrentAnalyst) -> AnswerReply:
     """Measure a query. If the model can answer it too, the reply names the window to render for it."""
-    workspace = analyst.workspace(request)
-    if isinstance(request.query.output, Picture) and request.view:
-        seen = answer.picture_scene(request.query, workspace, request.view)
-        return AnswerReply(answer=seen) if isinstance(seen, Answer) else AnswerReply(scene=_window(seen, workspace))
-    measured = _with_evidence_placed(answer.measure(request.query, workspace), request, workspace)
-    if measured.status != "answered":
-        return AnswerReply(answer=measured)
-    scene = answer.model_scene(request.query, workspace)
-    if scene is None:
-        return AnswerReply(answer=answer.measured_only(measured))
-    return AnswerReply(answer=measured, scene=_window(scene, workspace))
+    prepared = pipeline.prepare(request.query, analyst.workspace(request), request.view, answer.measure)
+    if prepared.scene:
+        analyst.prepared.keep(request, prepared)
+    return AnswerReply(
+        answer=prepared.answer and _with_evidence_placed(prepared.answer, request, prepared.workspace),
+        scene=_window(prepared.scene, prepared.workspace) if prepared.scene else None,
+    )
 
 
 @router.post("/jobs")
 def start_job(request: JobRequest, analyst: CurrentAnalyst) -> Job:
-    """Queue the question for the vision-language model."""
-    workspace = analyst.workspace(request)
+    """Queue the question for the vision-language model. What `/answer` has just measured is not measured again."""
+    request = request if request.image else request.model_copy(update={"view": None})
+    prepared = analyst.prepared.find(request)
+    workspace = prepared.workspace if prepared else analyst.workspace(request)
     image = analyst.uploads.image(request.image) if request.image else None
     model = partial(analyst.models.answerer, analyst.chosen(request.checkpoint))
+    question = Question(request.question, explain=request.explain, overlays=request.overlays)
 
     def work() -> Answer:
-        query, explain = request.query, request.explain
-        if isinstance(query.output, Picture) and request.view and image:
-            reply = answer.from_picture(query, workspace, request.view, image, model, explain=explain)
-        else:
-            measured = answer.measure(query, workspace)
-            reply = answer.with_model(
-                measured, workspace, request.question, model, image, explain=explain, overlays=request.overlays
-            )
-        return _with_evidence_placed(reply, request, workspace)
+        ready = prepared or pipeline.prepare(request.query, workspace, request.view, answer.measure)
+        return _with_evidence_placed(pipeline.complete(ready, question, image, model), request, workspace)
 
     return Job(id=analyst.jobs.submit(work), state="queued")
 

@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from geovec.query.schema.features import MAX_QUESTION_LENGTH, Condition, Features, FieldValue, Measure
-from geovec.query.schema.node import Node, Quantity
+from geovec.query.nodes.features import MAX_QUESTION_LENGTH, Features
+from geovec.query.nodes.node import Node, Quantity
+from geovec.query.nodes.operation import AnyCondition, AnyMeasure, Condition
 from geovec.query.units import Unit
 
 MAX_DEPTH = 16
@@ -22,14 +23,14 @@ class Count(Node):
     """As in "how many …", perhaps "for each land use"."""
 
     kind: Literal["count"] = "count"
-    by: FieldValue | None = None
+    by: AnyMeasure | None = None
 
 
 class Values(Node):
     """As in "how wide is B", "area and perimeter of each": measures, feature by feature."""
 
     kind: Literal["values"] = "values"
-    measures: tuple[Measure, ...] = Field(min_length=1)
+    measures: tuple[AnyMeasure, ...] = Field(min_length=1)
 
 
 class Summary(Node):
@@ -37,15 +38,15 @@ class Summary(Node):
 
     kind: Literal["summary"] = "summary"
     statistic: Literal["total", "mean", "median", "minimum", "maximum"]
-    measure: Measure
-    by: FieldValue | None = None
+    measure: AnyMeasure
+    by: AnyMeasure | None = None
 
 
 class Proportion(Node):
     """As in "what percentage of them are orchards": the part that meets `conditions`, by number or by area."""
 
     kind: Literal["proportion"] = "proportion"
-    conditions: tuple[Condition, ...] = Field(min_length=1)
+    conditions: tuple[AnyCondition, ...] = Field(min_length=1)
     of: Literal["count", "area"] = "count"
 
 
@@ -53,7 +54,7 @@ class Check(Node):
     """Yes or no: "is B …", "are they all …" (all); "are any of them …", "is there a clinic that …" (any)."""
 
     kind: Literal["check"] = "check"
-    conditions: tuple[Condition, ...] = Field(min_length=1)
+    conditions: tuple[AnyCondition, ...] = Field(min_length=1)
     quantifier: Literal["all", "any"] = "all"
 
 
@@ -114,6 +115,11 @@ class Query(Node):
         if self.depth() > MAX_DEPTH or sum(1 for _ in self.walk()) > MAX_NODES:
             raise ValueError(f"a query may have {MAX_NODES} parts, nested {MAX_DEPTH} deep")
         return self
+
+    def own_conditions(self) -> list[Condition]:
+        """The conditions that are put to the subject itself."""
+        asked = self.output.conditions if isinstance(self.output, Check | Proportion) else ()
+        return [*self.subject.where, *asked]
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_none=True)

@@ -9,7 +9,8 @@ from geovec.query.units import UNITS, Unit
 
 
 class Node(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # A schema is built when it is first needed, by which time the registry is whole.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     def children(self) -> Iterator["Node"]:
         for _, value in self:
@@ -44,3 +45,6 @@ class Quantity(Node):
     @property
     def si(self) -> float:
         return self.value * (UNITS[self.unit].si if self.unit else 1.0)
+
+    def grown(self, share: float) -> Self:
+        return self.model_copy(update={"value": self.value + abs(self.value) * share})

@@ -2,22 +2,23 @@
 
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
-from geovec.query.results.wording.phrases import Phrases, join, quantity, sentence
+from geovec.query.wording.phrases import Phrases
+from geovec.query.wording.text import join, quantity, sentence
 
 
 def describe(query: q.Query, catalogue: Catalogue) -> str:
     phrases, subject, output = Phrases(catalogue, in_full=True), query.subject, query.output
     features = phrases.features(subject)
-    by = f", by {phrases.noun(output.by)}" if isinstance(output, q.Count | q.Summary) and output.by else ""
+    by = f", by {output.by.noun(phrases)}" if isinstance(output, q.Count | q.Summary) and output.by else ""
     match output:
         case q.Listing():
             text = f"find {features}"
         case q.Count():
             text = f"count {features}{by}"
         case q.Values():
-            text = f"for {features}, give the {join([phrases.noun(measure) for measure in output.measures])}"
+            text = f"for {features}, give the {join([measure.noun(phrases) for measure in output.measures])}"
         case q.Summary():
-            text = f"for {features}, give the {output.statistic} {phrases.noun(output.measure)}{by}"
+            text = f"for {features}, give the {output.statistic} {output.measure.noun(phrases)}{by}"
         case q.Proportion():
             text = f"of {features}, give the share by {output.of} that {phrases.conditions(output.conditions, subject)}"
         case q.Check():

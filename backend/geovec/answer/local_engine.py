@@ -1,0 +1,59 @@
+"""Reading, measuring and asking the model in this process."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PIL.Image import Image
+
+from geovec.answer import pipeline
+from geovec.answer.measured_answer import measure
+from geovec.answer.pipeline import Prepared, Question
+from geovec.answer.questions import QuestionReader, read
+from geovec.answer.reply import Answer
+from geovec.errors import GeoVecError
+from geovec.query.askback import AskBack
+from geovec.query.evaluation.workspace import Workspace
+from geovec.query.schema import Query
+
+if TYPE_CHECKING:
+    from geovec.model.answerer import Answerer
+
+
+class LocalEngine:
+    """Loads the reader and the model when they are first needed. Both import torch, which a saved query never needs."""
+
+    def __init__(self, checkpoint: Path | None = None) -> None:
+        self.checkpoint = checkpoint
+
+    def read(self, question: Question, workspace: Workspace) -> Query | Answer:
+        text = question.text
+        query = question.query or read(text, workspace.catalogue(text), self.reader, question.previous)
+        return Answer.asking(query) if isinstance(query, AskBack) else query
+
+    def measure(self, query: Query, workspace: Workspace) -> Answer:
+        return measure(query, workspace)
+
+    def complete(self, prepared: Prepared, question: Question, image: Image | None) -> Answer:
+        return pipeline.complete(prepared, question, image, self.answerer)
+
+    @cached_property
+    def reader(self) -> QuestionReader:
+        from geovec.query.reader import Reader
+
+        return Reader.load(checkpoint=self.checkpoint)
+
+    def answerer(self) -> "Answerer":
+        if isinstance(self._loaded_model, GeoVecError):
+            raise self._loaded_model
+        return self._loaded_model
+
+    @cached_property
+    def _loaded_model(self) -> "Answerer | GeoVecError":
+        """A failure is kept too, or every line of a batch would wait for the same download."""
+        from geovec.model.answerer import Answerer
+
+        try:
+            return Answerer.load(self.checkpoint)
+        except GeoVecError as error:
+            return error

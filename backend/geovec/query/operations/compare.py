@@ -1,0 +1,97 @@
+"""A measure against an amount, or against the same measure of other features."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from geovec.geometry.frame import Floats
+from geovec.query.askback import UnclearError
+from geovec.query.evaluation.evaluator import MAYBE, YES, Evaluator
+from geovec.query.evaluation.workspace import Keys
+from geovec.query.nodes.features import Features
+from geovec.query.nodes.node import Quantity
+from geovec.query.nodes.operation import AnyMeasure, Condition, Drawn, Measure, Note, Operation
+from geovec.query.operations import radius
+from geovec.query.operations.distance import Distance
+from geovec.query.scope import Scope
+from geovec.query.wording.phrases import Phrases
+from geovec.query.wording.statements import Outcome, Statements
+
+# A ground measure this close to a limit, relatively, is at the limit: projection moves it by about as much.
+AT_LIMIT = 1e-5
+ABOUT = 0.01
+
+
+class Compare(Condition):
+    """As in "under 2 ha", "within 80 m of a clinic" (Distance <=), "longer than B". A range is two of these.
+
+    Features as `value` stand for the same measure taken of them.
+    """
+
+    kind: Literal["compare"] = "compare"
+    measure: AnyMeasure
+    op: Literal["<", "<=", "=", ">=", ">"]
+    value: Quantity | Features
+
+    def check(self, scope: Scope) -> None:
+        if isinstance(self.value, Quantity):
+            self.measure.check_limit(self.value, scope)
+
+    def applied_elsewhere(self) -> Iterable[tuple[Features, Operation]]:
+        return [(self.value, self.measure)] if isinstance(self.value, Features) else ()
+
+    def bound(self) -> tuple[Features, float] | None:
+        if "<" in self.op and isinstance(self.value, Quantity) and (centres := self.measure.nearest_to):
+            return centres, self.value.si * 1.001
+        return None
+
+    def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
+        op, limit = self.op, self._limit(evaluator)
+        on_ground = self.measure.dimension in ("length", "area", "share")
+        slack = (abs(limit) * (ABOUT if op == "=" else AT_LIMIT) + 1e-6) * on_ground
+        if op != "=":
+            below = self.measure.at_most(evaluator, keys, limit + slack if op in ("<=", ">") else limit - slack)
+            if below is not None:
+                return below if "<" in op else YES - below
+        values = evaluator.numbers(self.measure, keys)
+        if op == "=":
+            holds = np.abs(values - limit) <= slack
+        else:
+            excess = limit - values if "<" in op else values - limit
+            holds = excess >= -slack if "=" in op else excess > slack
+        return np.where(np.isnan(values - limit), MAYBE, holds)
+
+    def _limit(self, evaluator: Evaluator) -> float:
+        if isinstance(self.value, Quantity):
+            return self.measure.limit(self.value)
+        others = evaluator.numbers(self.measure, evaluator.target(self.value).keys)
+        if not len(others) or (self.op == "=" and len(others) > 1):
+            raise UnclearError("There is no one feature to compare with; select it, and name it by its letter.")
+        return float(others.min() if "<" in self.op else others.max())
+
+    def phrase(self, say: Phrases, owner: Features, plural: bool, negated: bool) -> str:
+        return self.measure.comparison(say, self.op, self.value).said(plural, negated)
+
+    def behind(self, scope: Scope) -> Measure:
+        return self.measure
+
+    def eased(self, share: float) -> Condition:
+        if self.op == "=" or not isinstance(self.value, Quantity):
+            return self
+        return self.model_copy(update={"value": self.value.grown(share if "<" in self.op else -share)})
+
+    def notes(self, outcome: Outcome) -> Iterator[Note]:
+        if isinstance(self.value, Quantity) and (bound := self.bound()) and self in outcome.leaves:
+            yield from radius.past_the_edge(outcome, bound[0], self.value)
+            wider = Quantity(value=self.value.si + outcome.say.workspace.tolerance, unit="m")
+            if bound[0].is_anchor:
+                yield from radius.just_outside(outcome, self, self.model_copy(update={"value": wider}), self.value)
+
+    def surroundings(self, say: Statements) -> Iterable[Drawn]:
+        if isinstance(self.measure, Distance) and self.measure.between == "edges" and isinstance(self.value, Quantity):
+            return radius.rings(say, self.measure.to, self.value)
+        return ()
+
+    def alternatives(self) -> dict[str, dict[str, str]]:
+        return {"op": {"<": "<", "<=": "≤", "=": "=", ">=": "≥", ">": ">"}}

@@ -1,0 +1,21 @@
+"""The base of the measures that come from shapes."""
+
+from abc import abstractmethod
+from typing import Any
+
+from numpy.typing import NDArray
+
+from geovec.query.evaluation.evaluator import Evaluator
+from geovec.query.evaluation.spatial_joins import Batch, gather
+from geovec.query.evaluation.workspace import Keys
+from geovec.query.nodes.operation import Measure
+
+
+class GroundMeasure(Measure):
+    def evaluate(self, evaluator: Evaluator, keys: Keys) -> NDArray[Any]:
+        dtype = object if self.dimension == "text" else float
+        return gather(evaluator.workspace, keys, lambda batch: self.of_batch(evaluator, batch), dtype)
+
+    @abstractmethod
+    def of_batch(self, evaluator: Evaluator, batch: Batch) -> Any:
+        """One value for each of `batch.shapes`, which are valid and in metres on the ground."""

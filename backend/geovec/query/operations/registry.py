@@ -1,0 +1,28 @@
+"""Every measure and condition. A line here puts a class into saved queries, the API's schema and the dock's editor."""
+
+from geovec.query.nodes.operation import Operation
+from geovec.query.operations.compare import Compare as Compare
+from geovec.query.operations.direction import Direction as Direction
+from geovec.query.operations.distance import Distance as Distance
+from geovec.query.operations.field_is import FieldIs as FieldIs
+from geovec.query.operations.field_value import FieldValue as FieldValue
+from geovec.query.operations.fits import Fits as Fits
+from geovec.query.operations.logic import AllOf as AllOf
+from geovec.query.operations.logic import AnyOf as AnyOf
+from geovec.query.operations.logic import Not as Not
+from geovec.query.operations.net_area import Exclusion as Exclusion
+from geovec.query.operations.net_area import NetArea as NetArea
+from geovec.query.operations.overlap import Overlap as Overlap
+from geovec.query.operations.related import Related as Related
+from geovec.query.operations.score import Criterion as Criterion
+from geovec.query.operations.score import Score as Score
+from geovec.query.operations.shape import Shape as Shape
+from geovec.query.operations.shared_boundary import SharedBoundary as SharedBoundary
+from geovec.query.operations.tally import Tally as Tally
+from geovec.query.operations.topology import Topology as Topology
+
+
+def registered(base: type[Operation]) -> tuple[type[Operation], ...]:
+    """The classes above that derive from `base`, and that a query names by their `kind`."""
+    classes = (one for one in globals().values() if isinstance(one, type) and issubclass(one, base))
+    return tuple(one for one in classes if "kind" in one.model_fields)
