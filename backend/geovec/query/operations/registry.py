@@ -2,6 +2,7 @@
 
 from geovec.query.nodes.operation import Operation
 from geovec.query.operations.compare import Compare as Compare
+from geovec.query.operations.corners import Corners as Corners
 from geovec.query.operations.direction import Direction as Direction
 from geovec.query.operations.distance import Distance as Distance
 from geovec.query.operations.field_is import FieldIs as FieldIs
