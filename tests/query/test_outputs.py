@@ -131,7 +131,7 @@ def test_a_comparison_with_another_parcel_shows_both(town, w):
 def test_the_reading_keeps_negations_and_counts_the_values_taken(town, w):
     neither = q.Not(condition=q.AnyOf(conditions=(w.use("vacant", "shop"), w.related("overlaps", w.layer("marsh")))))
     answer = town(w.parcels(neither), q.Count())
-    assert answer.value == 4
+    assert answer.features == [1, 6, 8]  # Lot 7 has no use, so it may be vacant.
     assert answer.reading == (
         "Count parcels that both do not have use “vacant” [3 in all] or “shop” [1 in all] and do not overlap marsh."
     )
@@ -153,7 +153,7 @@ def test_notes_warn_of_what_could_mislead(town, ground, w):
 def test_an_exclusion_on_a_thin_overlap_offers_mostly_in(town, w):
     answer = town(w.parcels(w.use("vacant", "shop"), q.Not(condition=w.related("overlaps", w.layer("marsh")))))
     assert answer.features == [2, 5]
-    assert "under 2%: parcel 3" in answer.notes[0]
+    assert "under 2%: parcel 3" in answer.notes[answer.note_codes.index("thin_overlap")]
     assert town(answer.choices[0].query.subject).features == [2, 3, 5]
 
 

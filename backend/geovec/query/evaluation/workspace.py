@@ -104,12 +104,16 @@ class Workspace:
     def locate(self, key: int) -> tuple[Layer, int]:
         return self._numbered[key >> ROW_BITS], key & (1 << ROW_BITS) - 1
 
+    def rows(self, keys: Keys) -> Rows:
+        """Each key's row in its own layer."""
+        return keys & (1 << ROW_BITS) - 1
+
     def by_layer(self, keys: Keys) -> Iterator[tuple[Layer, Rows, Rows]]:
         """Each layer among the keys, with their positions in `keys` and their rows in it."""
         numbers = keys >> ROW_BITS
         for number in np.flatnonzero(np.bincount(numbers)):
             positions = np.flatnonzero(numbers == number)
-            yield self._numbered[number], positions, keys[positions] & (1 << ROW_BITS) - 1
+            yield self._numbered[number], positions, self.rows(keys[positions])
 
     def shapes(self, keys: Keys, frame: LocalFrame) -> Geometries:
         shapes = np.empty(len(keys), dtype=object)

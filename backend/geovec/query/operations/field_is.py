@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from geovec.geometry.frame import Floats
-from geovec.query.evaluation.evaluator import Evaluator
+from geovec.query.evaluation.evaluator import MAYBE, NO, YES, Evaluator
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.operation import Condition, Measure
@@ -33,7 +33,7 @@ class FieldIs(Condition):
         truth = np.empty(len(keys))
         for layer, positions, rows in evaluator.workspace.by_layer(keys):
             texts = evaluator.workspace.column(layer, self.field).texts[rows]
-            truth[positions] = [text in wanted for text in texts.tolist()]
+            truth[positions] = [YES if text in wanted else NO if text else MAYBE for text in texts.tolist()]
         return truth
 
     def phrase(self, say: Phrases, owner: Features, plural: bool, negated: bool) -> str:

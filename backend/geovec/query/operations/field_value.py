@@ -1,6 +1,5 @@
 """A field's value: the feature's own, or that of what it overlaps in another layer."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, Literal
 
@@ -8,12 +7,13 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from geovec.geometry import predicates
 from geovec.geometry.column import as_text
-from geovec.geometry.frame import as_array
+from geovec.geometry.frame import Geometries, Rows, as_array
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.spatial_joins import batches
+from geovec.query.evaluation.spatial_joins import Batch, batches, unite
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
@@ -63,19 +63,44 @@ class FieldValue(Measure):
 
     def shares(self, evaluator: Evaluator, keys: Keys) -> list[dict[str, float]]:
         """For each feature, the values that it overlaps in the other layer and its share under each, largest first."""
+        shares: list[dict[str, float]] = [{} for _ in keys]
+        for batch in batches(evaluator.workspace, keys):
+            own, texts, pieces = self.pieces(evaluator, batch)
+            parts = relations.fractions(pieces, batch.shapes[own])
+            for position, text, part in zip(batch.positions[own], texts, parts.tolist(), strict=True):
+                shares[position][text] = part
+        return [dict(sorted(found.items(), key=lambda item: (-round(item[1], 9), item[0]))) for found in shares]
+
+    def pieces(self, evaluator: Evaluator, batch: Batch) -> tuple[Rows, list[str], Geometries]:
+        """The batch's shapes cut by the other layer's values: each piece's index in the batch, value and shape.
+
+        The features of one value count together, so that one which is drawn twice adds nothing, and a zone that is
+        stored in strips is no sliver.
+        """
         workspace = evaluator.workspace
-        texts = workspace.column(workspace.layer(self.layer), self.field).texts
-        shares: list[dict[str, float]] = [defaultdict(float) for _ in keys]
-        for batch in batches(workspace, keys):
-            pairs = relations.related_pairs("overlaps", evaluator.target(Features(layer=self.layer)), batch)
-            own = batch.shapes[pairs.own]
-            parts = relations.fractions(shapely.intersection(own, pairs.shapes), own)
-            for position, key, part in zip(
-                batch.positions[pairs.own], pairs.keys.tolist(), parts.tolist(), strict=True
-            ):
-                if text := texts[workspace.locate(key)[1]]:
-                    shares[position][text] = min(shares[position][text] + part, 1.0)
-        return [dict(sorted(found.items(), key=lambda item: (-item[1], item[0]))) for found in shares]
+        layer = workspace.layer(self.layer)
+        pairs = evaluator.target(Features(layer=self.layer)).pairs(batch)
+        texts = workspace.column(layer, self.field).texts[workspace.rows(pairs.keys)]
+        pairs, texts = pairs.take(texts != ""), texts[texts != ""]
+        values, value = np.unique(texts, return_inverse=True)
+        found, group = np.unique(pairs.own * len(values) + value, return_inverse=True)
+        own, value = np.divmod(found, max(len(values), 1))
+        others = unite(group, pairs.shapes, len(found))
+        real = predicates.overlapping(batch.shapes[own], others, workspace.tolerance)
+        pieces = shapely.intersection(batch.shapes[own[real]], others[real])
+        return own[real], values[value[real]].tolist(), pieces
+
+    def total(self, evaluator: Evaluator, keys: Keys) -> float | None:
+        """Each feature of another layer counts once, however many of these lie on it."""
+        if not self.is_looked_up(evaluator, keys):
+            return None
+        return float(np.nansum(evaluator.numbers(FieldValue(field=self.field), self.sources(evaluator, keys))))
+
+    def sources(self, evaluator: Evaluator, keys: Keys) -> Keys:
+        """The features of the other layer that these overlap."""
+        target = evaluator.target(Features(layer=self.layer))
+        found = [relations.related_pairs("overlaps", target, one).keys for one in batches(evaluator.workspace, keys)]
+        return np.unique(np.concatenate([keys[:0], *found]))
 
     def limit(self, amount: Quantity) -> float:
         """A field's unit is not known, so its values are compared with the number as it was typed."""
