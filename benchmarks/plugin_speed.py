@@ -141,10 +141,10 @@ def in_dock(session, words, query=None):
     failures, start = [], time.perf_counter()
     session.failed.connect(failures.append)
     session.ask(words, query)
-    pause = wait_until(lambda: failures or (not session.busy and session.current.table))
-    if failures or session.current.answer["status"] != "answered":
-        sys.exit(f"{words} {failures or session.current.answer['text']}")
-    return time.perf_counter() - start, len(session.current.answer["features"]), pause
+    pause = wait_until(lambda: failures or (not session.busy and session.latest.table))
+    if failures or session.latest.answer["status"] != "answered":
+        sys.exit(f"{words} {failures or session.latest.answer['text']}")
+    return time.perf_counter() - start, len(session.latest.answer["features"]), pause
 
 
 def forget(dock, path):
@@ -181,7 +181,7 @@ def main(folder):
         typed, queries = [], []
         for run in range(RUNS):
             typed.append(in_dock(dock.session, job(layers, run).words))
-            queries.append(dock.session.current.answer["query"])
+            queries.append(dock.session.latest.answer["query"])
         report(title, "dock, typed", typed)
         forget(dock, path)
         saved = [in_dock(dock.session, job(layers, run).words, query) for run, query in enumerate(queries)]

@@ -76,7 +76,7 @@ def ask(dock, question):
     assert not dock.question.error.isVisible(), dock.question.error.text()
     answer = dock.history.cards[0].record.answer
     assert answer["status"] == "answered", answer["text"]
-    yield from until(lambda: dock.session.current.table)
+    yield from until(lambda: dock.session.latest.table)
     print(question, answer["text"], answer["model"], sep="\n  ", file=sys.__stdout__, flush=True)
 
 
@@ -137,7 +137,7 @@ def look(dock, parcels):
     iface.mapCanvas().setExtent(spot.buffer(28, 1).boundingBox())
     iface.mapCanvas().refresh()
     yield from ask(dock, "Which parcel is under the red marker?")
-    assert dock.session.current.answer["features"] == [MARKED]
+    assert dock.session.latest.answer["features"] == [MARKED]
     choose(dock.history.cards[0].model.overlay, "Attribution (Grad × Activation)")
     yield from until(lambda: not dock.session.busy)
     yield from photograph("attribution", iface.mapCanvas())
@@ -148,7 +148,7 @@ def look(dock, parcels):
     assert dock.history.cards[0].record.answer["explanation"], dock.history.cards[0].record.answer["notes"]
     yield from photograph("picture")
     yield from ask(dock, "How big is it?")
-    assert abs(dock.session.current.answer["value"] / parcels.getGeometry(MARKED).area() - 1) < 1e-3
+    assert abs(dock.session.latest.answer["value"] / parcels.getGeometry(MARKED).area() - 1) < 1e-3
     annotations.clear()
 
 

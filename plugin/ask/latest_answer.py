@@ -11,23 +11,23 @@ from ..backend.client import Client
 from ..canvas.evidence import evidence_shape
 from ..common.messages import tr
 from ..export.render import Picture
-from ..project.state import Record
+from ..project.state import HistoryEntry
 from ..results.table import Table
-from .inquiry import Inquiry
+from .question_run import QuestionRun
 
 MAX_HIGHLIGHTED = 1000
 KEPT = ("status", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
 
 
 @dataclass
-class Current:
+class LatestAnswer:
     """Holds what is too large or too perishable for the history.
 
     `grids` are the model's overlays, once it has given them, and `overlay` names the one that is on the map.
     """
 
-    record: Record
-    inquiry: Inquiry
+    record: HistoryEntry
+    run: QuestionRun
     client: Client
     answer: dict[str, Any]
     picture: Picture | None = None
@@ -37,7 +37,7 @@ class Current:
 
     def drawing(self, table: Table) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
         """The answer's features and its evidence."""
-        refs = map(self.inquiry.sources.feature, self.answer["features"][:MAX_HIGHLIGHTED])
+        refs = map(self.run.project_layers.feature, self.answer["features"][:MAX_HIGHLIGHTED])
         features = [table.geometries[ref] for ref in refs if ref in table.geometries]
         return features, list(map(evidence_shape, self.answer["evidence"][:MAX_HIGHLIGHTED]))
 

@@ -9,17 +9,17 @@ from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.client import Client
-from ..canvas.heat_map import Heat
+from ..canvas.heat_map import HeatGrid
 from ..canvas.overlay import Overlay
 from ..common.flow import Flow
 from ..common.messages import UserError, explain, tr
 from ..export.render import Picture, render_scene
-from ..project.state import Record
-from .inquiry import Inquiry
-from .latest_answer import Current, summary
+from ..project.state import HistoryEntry
+from .latest_answer import LatestAnswer, summary
+from .question_run import QuestionRun
 
 
-class Consulting(QObject):
+class ModelRequests(QObject):
     """`changed` carries the record for which the model has begun or ended some work."""
 
     changed = pyqtSignal(object)
@@ -29,30 +29,30 @@ class Consulting(QObject):
         self._project = project
         self._overlay = overlay
         self._flows: dict[int, Flow] = {}  # By the id() of a record.
-        self._on_map: Current | None = None
+        self._on_map: LatestAnswer | None = None
 
     @property
     def busy(self) -> bool:
         return bool(self._flows)
 
-    def is_working_on(self, record: Record) -> bool:
+    def is_working_on(self, record: HistoryEntry) -> bool:
         return id(record) in self._flows
 
     def stop(self) -> None:
         for flow in list(self._flows.values()):
             flow.cancel()
 
-    async def render(self, inquiry: Inquiry, client: Client) -> Picture:
-        crs, withheld = inquiry.sources.parcels.crs, inquiry.sources.state.withheld_layers
-        return await render_scene(self._project, inquiry.scene or {}, crs, withheld, client.address.local)
+    async def render(self, run: QuestionRun, client: Client) -> Picture:
+        crs, withheld = run.project_layers.parcels.crs, run.project_layers.state.withheld_layers
+        return await render_scene(self._project, run.scene or {}, crs, withheld, client.address.local)
 
-    def answer(self, asked: Current) -> None:
+    def answer(self, asked: LatestAnswer) -> None:
         self._start(asked, self._answer(asked))
 
-    def explain(self, asked: Current) -> None:
+    def explain(self, asked: LatestAnswer) -> None:
         self._start(asked, self._explain(asked))
 
-    def show_overlay(self, asked: Current, kind: str) -> None:
+    def show_overlay(self, asked: LatestAnswer, kind: str) -> None:
         """`kind` is "association", "attribution", or "" for none."""
         self.clear_overlay()
         self._on_map = asked
@@ -65,34 +65,36 @@ class Consulting(QObject):
             shown.overlay = ""
             self.changed.emit(shown.record)
 
-    def _start(self, asked: Current, work: Coroutine[Any, None, None]) -> None:
+    def _start(self, asked: LatestAnswer, work: Coroutine[Any, None, None]) -> None:
         record = asked.record
         self._flows[id(record)] = Flow(work)
         self._flows[id(record)].finished.connect(lambda: self._finish(record))
         self.changed.emit(record)
 
-    def _finish(self, record: Record) -> None:
+    def _finish(self, record: HistoryEntry) -> None:
         outcome = self._flows.pop(id(record)).outcome
         if not outcome.cancelled() and (error := outcome.exception()):  # What has been answered stands.
             record.answer["notes"].append(tr("Nothing came from the model. {cause}").format(cause=explain(error)))
         self.changed.emit(record)
 
-    async def _ask(self, asked: Current, **wanted: bool) -> dict[str, Any]:
-        asked.picture = asked.picture or await self.render(asked.inquiry, asked.client)
-        return await asked.inquiry.ask_model(asked.client, asked.picture.png, **wanted)
+    async def _ask(self, asked: LatestAnswer, **wanted: bool) -> dict[str, Any]:
+        asked.picture = asked.picture or await self.render(asked.run, asked.client)
+        return await asked.run.ask_model(asked.client, asked.picture.png, **wanted)
 
-    async def _answer(self, asked: Current) -> None:
+    async def _answer(self, asked: LatestAnswer) -> None:
         asked.record.answer = summary(await self._ask(asked))
 
-    async def _explain(self, asked: Current) -> None:
+    async def _explain(self, asked: LatestAnswer) -> None:
         asked.record.answer["explanation"] = _part(await self._ask(asked, explain=True), "explanation")
 
-    async def _show_overlay(self, asked: Current, kind: str) -> None:
+    async def _show_overlay(self, asked: LatestAnswer, kind: str) -> None:
         if kind:
             asked.grids = asked.grids or _part(await self._ask(asked, overlays=True), "overlays")
         if kind and asked.grids and asked.picture and self._on_map is asked:
             asked.overlay = kind
-            self._overlay.show_heat(Heat(asked.grids[kind], asked.picture.corners, asked.inquiry.sources.parcels.crs))
+            self._overlay.show_heat(
+                HeatGrid(asked.grids[kind], asked.picture.corners, asked.run.project_layers.parcels.crs)
+            )
 
 
 def _part(answer: dict[str, Any], key: str) -> Any:

@@ -6,17 +6,17 @@ from qgis.core import QgsFeedback, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.connection import Connection
-from ..canvas.selection import FeatureRef
 from ..canvas.subject import Subject
 from ..common.flow import Latest, in_background
 from ..common.messages import UserError, explain, tr
-from ..project.layers import Sources
-from ..project.state import ProjectState, Record
+from ..project.features import FeatureRef
+from ..project.layers import ProjectLayers
+from ..project.state import HistoryEntry, ProjectState
 from ..results.table import TableBuilder
-from .inquiry import Inquiry, Question
-from .latest_answer import Current, summary
-from .model_requests import Consulting
+from .latest_answer import LatestAnswer, summary
+from .model_requests import ModelRequests
 from .queries import Node, holds_pick
+from .question_run import Question, QuestionRun
 
 
 class Session(QObject):
@@ -33,9 +33,9 @@ class Session(QObject):
         self.subject = subject
         self.connection = connection
         self.state = ProjectState()
-        self.model = Consulting(project, subject.overlay, self)
-        self.current: Current | None = None
-        self._last_answered: Current | None = None
+        self.model = ModelRequests(project, subject.overlay, self)
+        self.latest: LatestAnswer | None = None
+        self._last_answered: LatestAnswer | None = None
         self._may_save = True
         self._asking = Latest(self.report)
         self._tabulating = Latest(self.report)
@@ -59,7 +59,7 @@ class Session(QObject):
         self.stop()
         self.model.clear_overlay()
         self._tabulating.cancel()
-        self.current = self._last_answered = None
+        self.latest = self._last_answered = None
         self.subject.set_point(None)
         self.subject.overlay.show_answer([], [])
         try:
@@ -91,11 +91,11 @@ class Session(QObject):
         self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
         self.busy_changed.emit()
 
-    def ask_again(self, record: Record, query: Node | None = None) -> None:
+    def ask_again(self, record: HistoryEntry, query: Node | None = None) -> None:
         """With the record's own letters and point, on the layers as they are now."""
         letters = [FeatureRef(layer, feature) for layer, feature, _ in record.letters]
-        if self.current is not None and self.current.record is record:
-            letters = self.current.inquiry.question.selection
+        if self.latest is not None and self.latest.record is record:
+            letters = self.latest.run.question.selection
         if len(letters) < record.selected:
             self.failed.emit(tr("That selection was too large to keep: select it again and type the question."))
         elif not all(map(self.project.mapLayer, [record.parcels, *(ref.layer for ref in letters)])):
@@ -117,8 +117,8 @@ class Session(QObject):
         self.load()
 
     def rebuild_table(self) -> None:
-        if self.current is not None:
-            self._tabulating.start(self._tabulate(self.current))
+        if self.latest is not None:
+            self._tabulating.start(self._tabulate(self.latest))
 
     def report(self, error: BaseException) -> None:
         self.failed.emit(explain(error))
@@ -129,50 +129,50 @@ class Session(QObject):
         if last is None:
             return None
         same_layer = self.project.mapLayer(last.record.parcels) is self.state.parcel_layer(self.project)
-        same_subject = same_layer and last.inquiry.question.selection == self.subject.selection.features
+        same_subject = same_layer and last.run.question.selection == self.subject.selection.features
         return last.answer["query"] if same_subject or not holds_pick(last.answer["query"]) else None
 
     async def _read_ahead(self) -> None:
         feedback = QgsFeedback()
         try:
-            await in_background(Sources.of_project(self.project, self.state).read_ahead, feedback)
+            await in_background(ProjectLayers.of_project(self.project, self.state).read_ahead, feedback)
         finally:
             feedback.cancel()
 
     async def _answer(self, question: Question, adjusted: bool) -> None:
-        inquiry = Inquiry(question, Sources.of_project(self.project, self.state))
+        run = QuestionRun(question, ProjectLayers.of_project(self.project, self.state))
         client = await self.connection.client()
-        answer, picture = await inquiry.measure(client), None
+        answer, picture = await run.measure(client), None
         if answer is None:
             self.looking.emit()
-            picture = await self.model.render(inquiry, client)
-            answer = await inquiry.ask_model(client, picture.png)
+            picture = await self.model.render(run, client)
+            answer = await run.ask_model(client, picture.png)
         if answer["status"] == "error":
             raise UserError(answer["text"])
         if answer["status"] == "answered" and question.means:
             self.state.correct(question.text, question.means)
-        letters, selected = inquiry.letters(), len(question.selection)
-        parcels = inquiry.sources.parcels.id
-        record = Record(question.text, summary(answer), parcels, letters, selected, question.point, adjusted)
-        self._show(Current(record, inquiry, client, answer, picture, grids=answer["overlays"]))
+        letters, selected = run.letters(), len(question.selection)
+        parcels = run.project_layers.parcels.id
+        record = HistoryEntry(question.text, summary(answer), parcels, letters, selected, question.point, adjusted)
+        self._show(LatestAnswer(record, run, client, answer, picture, grids=answer["overlays"]))
 
-    def _show(self, current: Current) -> None:
-        record, inquiry = current.record, current.inquiry
+    def _show(self, latest: LatestAnswer) -> None:
+        record, run = latest.record, latest.run
         self.model.clear_overlay()
-        self.current = current
-        if current.answer["status"] == "answered":
-            self._last_answered = current
+        self.latest = latest
+        if latest.answer["status"] == "answered":
+            self._last_answered = latest
         self.state.remember(record)
         self.save()
         self.answered.emit(record)
         self.table_changed.emit()
         self.rebuild_table()
-        if inquiry.scene and current.picture is None and not record.adjusted:
-            self.model.answer(current)
+        if run.scene and latest.picture is None and not record.adjusted:
+            self.model.answer(latest)
 
-    async def _tabulate(self, current: Current) -> None:
-        columns = self.state.columns.get(current.record.parcels, [])
-        table = await in_background(TableBuilder(current.inquiry.sources, self.project, columns).build, current.answer)
-        self.subject.overlay.show_answer(*await in_background(current.drawing, table), table.crs)
-        current.table = table
+    async def _tabulate(self, latest: LatestAnswer) -> None:
+        columns = self.state.columns.get(latest.record.parcels, [])
+        table = await in_background(TableBuilder(latest.run.project_layers, self.project, columns).build, latest.answer)
+        self.subject.overlay.show_answer(*await in_background(latest.drawing, table), table.crs)
+        latest.table = table
         self.table_changed.emit()

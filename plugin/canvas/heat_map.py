@@ -14,7 +14,7 @@ STRONGEST = 110  # The opacity of a value of 1, of 255. A marker must show throu
 UNIT_SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 
-class Heat(NamedTuple):
+class HeatGrid(NamedTuple):
     """`grid` holds values from 0 to 1, row by row from the first of `corners`: north-west, north-east, and so round."""
 
     grid: list[list[float]]
@@ -23,7 +23,7 @@ class Heat(NamedTuple):
 
 
 class HeatMap(QgsMapCanvasItem):
-    def __init__(self, canvas: QgsMapCanvas, heat: Heat) -> None:
+    def __init__(self, canvas: QgsMapCanvas, heat: HeatGrid) -> None:
         super().__init__(canvas)
         self._canvas = canvas
         self._heat = heat

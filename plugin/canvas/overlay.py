@@ -9,8 +9,8 @@ from qgis.gui import QgsMapCanvas, QgsMapCanvasItem, QgsRubberBand
 from qgis.PyQt.QtCore import QObject, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
 
-from ..export.extent import WGS84
-from .heat_map import Heat, HeatMap
+from ..project.crs import WGS84
+from .heat_map import HeatGrid, HeatMap
 
 LETTER_COLOUR = QColor("#1d3557")
 POINT_COLOUR = QColor("#7b2cbf")
@@ -64,7 +64,7 @@ class Overlay(QObject):
         self.badges: list[Badge] = []
         self.bands: list[QgsRubberBand] = []
         self.heat_maps: list[HeatMap] = []
-        self._heat: Heat | None = None
+        self._heat: HeatGrid | None = None
         self._letters: list[tuple[str, QgsPointXY]] = []
         self._point: QgsPointXY | None = None
         self._answer: tuple[list[QgsGeometry], list[QgsGeometry]] = ([], [])
@@ -90,7 +90,7 @@ class Overlay(QObject):
         self._answer, self._answer_crs = (features, evidence), crs
         self._redraw()
 
-    def show_heat(self, heat: Heat | None) -> None:
+    def show_heat(self, heat: HeatGrid | None) -> None:
         self._heat = heat
         self._redraw_heat()
 

@@ -3,27 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from string import ascii_uppercase as LETTERS
-from typing import NamedTuple
 
 from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from ..project.features import FeatureRef, by_layer
 from ..project.state import has_shapes
-
-__all__ = ["LETTERS", "FeatureRef", "Selection", "by_layer"]
-
-
-class FeatureRef(NamedTuple):
-    layer: str
-    id: int
-
-
-def by_layer(features: Iterable[FeatureRef]) -> dict[str, list[int]]:
-    groups: dict[str, list[int]] = {}
-    for layer, feature in features:
-        groups.setdefault(layer, []).append(feature)
-    return groups
 
 
 class Selection(QObject):

@@ -16,12 +16,13 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..common.flow import Flow, Latest, in_background
 from ..common.messages import explain, tr
-from ..export.extent import WGS84
-from ..export.snapshot import Snapshot
+from ..project.crs import WGS84
+from ..project.features import LETTERS, FeatureRef, by_layer
 from ..project.layers import feature_name
+from ..project.snapshot import Snapshot
 from ..project.state import ProjectState
 from .overlay import Overlay
-from .selection import LETTERS, FeatureRef, Selection, by_layer
+from .selection import Selection
 
 
 class Subject(QObject):

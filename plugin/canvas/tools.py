@@ -7,7 +7,7 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QAbstractButton
 
-from ..export.extent import WGS84
+from ..project.crs import WGS84
 
 
 class ClickTool(QgsMapTool):

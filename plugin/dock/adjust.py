@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QLabel, 
 
 from ..ask.queries import Node, nodes
 from ..common.messages import tr
-from .widgets import button, row
+from ..common.widgets import button, row
 
 UNIT_LABELS = {"m2": "m²", "km2": "km²", "ft2": "sq ft", "yd2": "sq yd", "mi2": "sq mi", "percent": "%"}
 

@@ -9,13 +9,13 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from ..ask.session import Session
-from ..canvas.selection import LETTERS
 from ..common.messages import tr
-from ..project.state import Record
+from ..common.widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
+from ..project.features import LETTERS
+from ..project.state import HistoryEntry
 from .adjust import QueryEditor
 from .model_box import ModelBox
 from .model_inputs import save_inputs, show_picture
-from .widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
 
 NAMED_LETTERS = 6
 
@@ -25,11 +25,11 @@ class Card(QFrame):
 
     grown = pyqtSignal()
 
-    def __init__(self, record: Record, session: Session) -> None:
+    def __init__(self, record: HistoryEntry, session: Session) -> None:
         super().__init__()
         self.record = record
         self._session = session
-        self._current = session.current if session.current and session.current.record is record else None
+        self._latest = session.latest if session.latest and session.latest.record is record else None
         self.editor: QueryEditor | None = None
         answer = record.answer
         self.setFrameShape(QFrame.Shape.StyledPanel)
@@ -42,15 +42,15 @@ class Card(QFrame):
         by_model = answered and answer["source"] == "model"
         self.source = text(tr("The model's answer, not a measurement:"), quiet=True) if by_model else None
         self.text = notice(answer["text"], PURPLE if by_model else BLUE if answered else AMBER)
-        self.model = ModelBox(record, self._current, session.model)
+        self.model = ModelBox(record, self._latest, session.model)
         parts: list[QWidget | None] = [self.question, self.source, self.text, self.model]
-        if self._current:
+        if self._latest:
             parts += self._details(answer)
         elif answered and record.letters:
             parts.append(text(self._legend(), quiet=True))
         if answered:
             parts += self._actions()
-        elif self._current:
+        elif self._latest:
             parts.append(row(button(tr("Say what I meant…"), on_click=self._correct), None))
         for part in parts:
             if part is not None:
@@ -75,7 +75,7 @@ class Card(QFrame):
 
     def _actions(self) -> list[QWidget | None]:
         self.more = more = menu_button(tr("More"), self._fill_menu)
-        if not self._current:
+        if not self._latest:
             again = partial(self._session.ask_again, self.record)
             if self.record.answer["source"] == "model":
                 return [row(button(tr("Ask again"), "", again, tr("Ask it of the map as it is now")), more, None)]
@@ -106,11 +106,11 @@ class Card(QFrame):
     def _fill_menu(self, menu: QMenu) -> None:
         add_action(menu, tr("Copy the answer"), lambda: QApplication.clipboard().setText(self.record.answer["text"]))
         add_action(menu, tr("Save question…"), self._save_question)
-        if self._current:
+        if self._latest:
             add_action(menu, tr("Say what I meant…"), self._correct)
-        if self._current and (picture := self._current.picture):
+        if self._latest and (picture := self._latest.picture):
             add_action(menu, tr("See the model's picture"), partial(show_picture, picture.png, self.window()))
-            add_action(menu, tr("Save the model's inputs…"), partial(save_inputs, self._current, self.window()))
+            add_action(menu, tr("Save the model's inputs…"), partial(save_inputs, self._latest, self.window()))
         add_action(menu, tr("Clear the history"), self._session.clear_history)
 
     def _correct(self) -> None:

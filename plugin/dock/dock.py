@@ -10,14 +10,14 @@ from qgis.PyQt.QtWidgets import QSplitter, QWidget
 from ..ask.session import Session
 from ..backend.connection import BackendSettings, Connection
 from ..canvas.subject import Subject
+from ..common.widgets import column
 from ..settings.dialog import SettingsDialog
 from .footer import Footer
 from .history import History
 from .question_box import QuestionBox
+from .results_box import ResultsBox
 from .setup_box import SetupBox
 from .subject_box import SubjectBox
-from .table import ResultsBox
-from .widgets import column
 
 WIDTH = 345
 

@@ -8,8 +8,8 @@ from ..ask.session import Session
 from ..backend.connection import BackendSettings
 from ..common.flow import Latest
 from ..common.messages import explain, tr
+from ..common.widgets import button, text
 from ..training.dialog import TrainingDialog
-from .widgets import button, text
 
 
 class Footer(QWidget):

@@ -9,10 +9,10 @@ from qgis.PyQt.QtWidgets import QScrollArea
 
 from ..ask.session import Session
 from ..common.messages import tr
+from ..common.widgets import button, column, row, text
 from ..project.sample import add_sample
-from ..project.state import Record
+from ..project.state import HistoryEntry
 from .card import Card
-from .widgets import button, column, row, text
 
 
 class History(QScrollArea):
@@ -53,7 +53,7 @@ class History(QScrollArea):
         self._update(self.cards[0].record if self.cards else None)
         self.verticalScrollBar().setValue(0)
 
-    def _update(self, changed: Record | None = None) -> None:
+    def _update(self, changed: HistoryEntry | None = None) -> None:
         """Keep the cards that are still right, and make the rest."""
         layout = self.widget().layout()
         kept = {id(card.record): card for card in self.cards if card.record is not changed}

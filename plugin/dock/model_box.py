@@ -6,11 +6,11 @@ from functools import partial
 
 from qgis.PyQt.QtWidgets import QMenu, QVBoxLayout, QWidget
 
-from ..ask.latest_answer import Current
-from ..ask.model_requests import Consulting
+from ..ask.latest_answer import LatestAnswer
+from ..ask.model_requests import ModelRequests
 from ..common.messages import tr
-from ..project.state import Record
-from .widgets import GREEN, PURPLE, add_action, button, menu_button, notice, row, text
+from ..common.widgets import GREEN, PURPLE, add_action, button, menu_button, notice, row, text
+from ..project.state import HistoryEntry
 
 
 def _overlays() -> dict[str, tuple[str, str]]:
@@ -26,14 +26,14 @@ def _overlays() -> dict[str, tuple[str, str]]:
 
 
 class ModelBox(QWidget):
-    """Only the newest answer, `current`, can still be put to the model."""
+    """Only the newest answer, `latest`, can still be put to the model."""
 
-    def __init__(self, record: Record, current: Current | None, model: Consulting) -> None:
+    def __init__(self, record: HistoryEntry, latest: LatestAnswer | None, model: ModelRequests) -> None:
         super().__init__()
         answer, working = record.answer, model.is_working_on(record)
         self.verdict = _verdict(record)
         self.explanation = notice(answer["explanation"] or "", PURPLE)
-        self.legend = text(_overlays()[current.overlay][1] if current else "", quiet=True)
+        self.legend = text(_overlays()[latest.overlay][1] if latest else "", quiet=True)
         waiting = tr("Model: working…") if answer["model"] else tr("Model: working… (it loads on the first question)")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -41,17 +41,17 @@ class ModelBox(QWidget):
         for label in (self.verdict, self.explanation, self.legend, text(waiting if working else "", quiet=True)):
             if label.text():
                 layout.addWidget(label)
-        if current and answer["model"] and not working:
-            self.overlay = menu_button(tr("Overlay"), partial(_fill_overlays, current, model))
+        if latest and answer["model"] and not working:
+            self.overlay = menu_button(tr("Overlay"), partial(_fill_overlays, latest, model))
             self.overlay.setToolTip(tr("Show on the map where the model looked"))
-            self.explain = button(tr("Explain"), "", partial(model.explain, current), tr("In the model's own words"))
+            self.explain = button(tr("Explain"), "", partial(model.explain, latest), tr("In the model's own words"))
             self.explain.setEnabled(not answer["explanation"])
             layout.addWidget(row(self.overlay, self.explain, None))
         if not layout.count():
             self.hide()
 
 
-def _verdict(record: Record) -> QWidget:
+def _verdict(record: HistoryEntry) -> QWidget:
     said = record.answer["model"]
     if said is None or record.answer["source"] == "model":
         return text()
@@ -60,8 +60,8 @@ def _verdict(record: Record) -> QWidget:
     return notice(tr("Model: {text} (confidence {confidence:.1%}). It disagrees.").format(**said))
 
 
-def _fill_overlays(current: Current, model: Consulting, menu: QMenu) -> None:
+def _fill_overlays(latest: LatestAnswer, model: ModelRequests, menu: QMenu) -> None:
     for kind, (title, _) in _overlays().items():
-        action = add_action(menu, title, partial(model.show_overlay, current, kind))
+        action = add_action(menu, title, partial(model.show_overlay, latest, kind))
         action.setCheckable(True)
-        action.setChecked(kind == current.overlay)
+        action.setChecked(kind == latest.overlay)

@@ -9,9 +9,9 @@ import zipfile
 from qgis.PyQt.QtGui import QPixmap
 from qgis.PyQt.QtWidgets import QMessageBox, QWidget
 
-from ..ask.latest_answer import Current
+from ..ask.latest_answer import LatestAnswer
 from ..common.messages import tr
-from .saving import save_as
+from ..common.saving import save_as
 
 
 def show_picture(picture: bytes, parent: QWidget) -> None:
@@ -23,12 +23,12 @@ def show_picture(picture: bytes, parent: QWidget) -> None:
     box.exec()
 
 
-def save_inputs(asked: Current, parent: QWidget) -> None:
+def save_inputs(asked: LatestAnswer, parent: QWidget) -> None:
     """A zip of the render, and of the question, the geometry and the transform as JSON."""
     record = asked.record
     inputs = {"version": 1, "question": record.question, "point": record.point, "selected": record.selected}
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("scene.png", asked.picture.png if asked.picture else b"")
-        archive.writestr("scene.json", json.dumps({**inputs, **(asked.inquiry.scene or {})}, indent=1))
+        archive.writestr("scene.json", json.dumps({**inputs, **(asked.run.scene or {})}, indent=1))
     save_as(parent, "model-inputs.zip", stream.getvalue())

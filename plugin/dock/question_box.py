@@ -11,8 +11,8 @@ from qgis.PyQt.QtWidgets import QMenu, QPlainTextEdit, QProgressBar, QPushButton
 from ..ask.examples import example_questions
 from ..ask.session import Session
 from ..common.messages import tr
-from ..project.state import Record
-from .widgets import RED, add_action, button, menu_button, notice, row, text
+from ..common.widgets import RED, add_action, button, menu_button, notice, row, text
+from ..project.state import HistoryEntry
 
 
 class QuestionEdit(QPlainTextEdit):
@@ -94,7 +94,7 @@ class QuestionBox(QWidget):
         if unanswered:
             self.show_error(tr("Stopped before there was an answer: press Ask to try again."))
 
-    def _on_answer(self, record: Record) -> None:
+    def _on_answer(self, record: HistoryEntry) -> None:
         """The question stays. Once it is answered it is selected, so that typing replaces it."""
         if record.answer["status"] == "answered" and self.input.text() == record.question:
             self.input.selectAll()

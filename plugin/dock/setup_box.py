@@ -9,7 +9,7 @@ from ..backend.connection import Connection
 from ..backend.installer import Installer
 from ..common.flow import Latest
 from ..common.messages import explain, tr
-from .widgets import notice, row, text
+from ..common.widgets import notice, row, text
 
 
 class SetupBox(QWidget):

@@ -18,10 +18,10 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..ask.session import Session
-from ..canvas.selection import LETTERS, FeatureRef
 from ..canvas.tools import ClickTool
 from ..common.messages import tr
-from .widgets import button, row, text
+from ..common.widgets import button, row, text
+from ..project.features import LETTERS, FeatureRef
 
 VISIBLE_LETTERS = 4
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from qgis.core import Qgis, QgsFeedback
 
-from .cache import Recent
-from .snapshot import Snapshot, plain
+from ..project.cache import RecentCache
+from ..project.snapshot import Snapshot, plain
 
 MAX_CATEGORIES = 300
 MAX_MATCHES = 100
@@ -116,7 +116,7 @@ class FieldSummary:
         return sorted(scores, key=lambda value: (-scores[value], len(value), value))[:MAX_MATCHES]
 
 
-_summaries: Recent[tuple[int, list[FieldSummary]]] = Recent(64)
+_summaries: RecentCache[tuple[int, list[FieldSummary]]] = RecentCache(64)
 _summarising = threading.Lock()  # A question waits for a reading that is under way, and does not begin another.
 
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsCsException,
-    QgsDatumTransform,
     QgsRectangle,
 )
 
-WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")
+from ..project.crs import WGS84
+
 # QGIS and the backend may choose different datum shifts.
 MARGIN = 100.0
 # Beyond this many metres a box no longer stays a box between projections, so the whole layer goes.
@@ -23,21 +23,6 @@ SHORTEST_DEGREE, LONGEST_DEGREE = 110_500.0, 111_700.0  # Of latitude, in metres
 POLAR = 85.0
 
 Box = tuple[QgsRectangle, QgsCoordinateReferenceSystem]
-
-
-def with_shifts(
-    context: QgsCoordinateTransformContext,
-    sources: Iterable[QgsCoordinateReferenceSystem],
-    destination: QgsCoordinateReferenceSystem,
-) -> QgsCoordinateTransformContext:
-    """Names the best datum shift at hand. Left to choose it, QGIS warns of a missing grid for each new frame."""
-    settled = QgsCoordinateTransformContext(context)
-    for source in sources:
-        if source.isValid() and not settled.hasTransform(source, destination):
-            shifts = [shift for shift in QgsDatumTransform.operations(source, destination) if shift.isAvailable]
-            if shifts:
-                settled.addCoordinateOperation(source, destination, shifts[0].proj)
-    return settled
 
 
 def reach_extent(

@@ -22,7 +22,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 
 from ..common.flow import in_background, signalled
-from .extent import with_shifts
+from ..project.crs import with_shifts
 
 WORDLESS_ANNOTATIONS = ("marker", "linestring", "polygon")
 

@@ -14,8 +14,8 @@ from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback, QgsGeometry, Q
 
 from ..backend.client import Client
 from ..common.flow import in_background
-from .cache import Recent
-from .snapshot import Snapshot, plain
+from ..project.cache import RecentCache
+from ..project.snapshot import Snapshot, plain
 
 PAGE_FEATURES = 10_000
 PAGE_BYTES = 3_000_000
@@ -23,7 +23,7 @@ PAGE_BYTES = 3_000_000
 PLAIN_POLYGONS = (b"\x01\x03\0\0\0", b"\x01\x06\0\0\0")
 ARC_STEP = math.radians(0.25)
 
-_digests: Recent[list[str]] = Recent(256)
+_digests: RecentCache[list[str]] = RecentCache(256)
 
 
 async def upload_layer(

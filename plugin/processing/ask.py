@@ -1,4 +1,4 @@
-"""Asking from Processing, through the same inquiry as the panel. Answers are measured; the model is not asked."""
+"""Asking from Processing, the same way as the panel. Answers are measured; the model is not asked."""
 
 from __future__ import annotations
 
@@ -20,12 +20,12 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ..ask.inquiry import Inquiry, Question
-from ..canvas.selection import FeatureRef
+from ..ask.question_run import Question, QuestionRun
 from ..common.flow import cancellable
 from ..common.messages import UserError, tr
-from ..export.extent import WGS84
-from ..project.layers import Sources
+from ..project.crs import WGS84
+from ..project.features import FeatureRef
+from ..project.layers import ProjectLayers
 from ..project.state import ProjectState
 from ..results.table import TableBuilder
 from .base import Algorithm, Parameters, stopping_with_reason, wait_for
@@ -78,10 +78,10 @@ class AskQuestion(Algorithm):
             if parameters.get("POINT"):
                 question.point = self._point(parameters, context)
             others = self.parameterAsLayerList(parameters, "LAYERS", context) or state.usable_layers(project)
-            self._inquiry = Inquiry(question, Sources(state, parcels, others))
+            self._run = QuestionRun(question, ProjectLayers(state, parcels, others))
         related = [column for column in state.columns.get(parcels.id(), []) if column[0]]
-        own = [["", name] for name in self._inquiry.sources.parcels.field_names]
-        self._builder = TableBuilder(self._inquiry.sources, project, own + related)
+        own = [["", name] for name in self._run.project_layers.parcels.field_names]
+        self._builder = TableBuilder(self._run.project_layers, project, own + related)
         return True
 
     def processAlgorithm(
@@ -110,7 +110,7 @@ class AskQuestion(Algorithm):
         return [point.x(), point.y()]
 
     async def _measure(self) -> Any:
-        return await self._inquiry.measure(await self.connection.client())
+        return await self._run.measure(await self.connection.client())
 
 
 class RunSavedQuestion(AskQuestion):

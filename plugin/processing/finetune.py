@@ -20,8 +20,8 @@ from qgis.core import (
 from ..common.files import write_whole
 from ..common.flow import cancellable
 from ..common.messages import tr
-from ..export.snapshot import Snapshot
-from ..project.layers import Sources
+from ..project.layers import ProjectLayers
+from ..project.snapshot import Snapshot
 from ..project.state import ProjectState
 from ..training import job
 from ..training.checkpoints import Checkpoint, download_checkpoint, use_checkpoint
@@ -63,9 +63,9 @@ class FineTune(Algorithm):
         parcels = self.parcels(parameters, context)
         teaching = self.parameterAsBoolean(parameters, "CORRECTIONS", context)
         with stopping_with_reason():
-            corrected = Sources.of_project(project, ProjectState.load(project)) if teaching else None
+            corrected = ProjectLayers.of_project(project, ProjectState.load(project)) if teaching else None
         minutes = self.parameterAsInt(parameters, "MINUTES", context)
-        self._plan = job.Plan(
+        self._plan = job.TrainingPlan(
             Snapshot(parcels), minutes, self.parameterAsString(parameters, "NAME", context), corrected
         )
         return True

@@ -7,16 +7,16 @@ from typing import Any
 
 from qgis.core import QgsFeature, QgsFeedback, QgsProject, QgsVectorLayer
 
-from ..canvas.selection import FeatureRef
 from ..common.messages import UserError, tr
 from ..export.catalogue import as_text, describe_layer, outline_layer
-from ..export.snapshot import Snapshot, plain
+from .features import FeatureRef
+from .snapshot import Snapshot, plain
 from .state import ProjectState
 
 MARKED_ID = re.compile(r"⟦((?:[^⟦⟧]+:)?-?\d+)⟧")
 
 
-class Sources:
+class ProjectLayers:
     """Make it on the main thread. From then on it needs neither the project nor its layers.
 
     `layers` and `id_fields` go by a layer's id. The methods that read features belong in the background.
@@ -35,7 +35,7 @@ class Sources:
         self.parcels = self.layers[parcels.id()]
 
     @classmethod
-    def of_project(cls, project: QgsProject, state: ProjectState) -> Sources:
+    def of_project(cls, project: QgsProject, state: ProjectState) -> ProjectLayers:
         parcels = state.parcel_layer(project)
         for layer in project.mapLayers().values():
             # Another polygon layer must not stand in for the chosen one unasked.

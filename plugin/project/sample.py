@@ -19,7 +19,7 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtGui import QColor
 
-from ..export.extent import WGS84, with_shifts
+from .crs import WGS84, with_shifts
 
 SAMPLE = Path(__file__).parents[1] / "sample.gpkg"
 SYMBOLS = {

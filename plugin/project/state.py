@@ -19,7 +19,7 @@ ID_WORDS = re.compile(r"(^|_)(id|idu|apn|pin|ref)$|^(parcel|map_?par)", re.IGNOR
 
 
 @dataclass
-class Record:
+class HistoryEntry:
     """One answer in the history. `letters` are the features it was asked about: [layer id, feature id, name]."""
 
     question: str
@@ -47,7 +47,7 @@ class ProjectState:
     terms: list[dict[str, Any]] = field(default_factory=list)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
     corrections: dict[str, str] = field(default_factory=dict)
-    history: list[Record] = field(default_factory=list)
+    history: list[HistoryEntry] = field(default_factory=list)
 
     @classmethod
     def load(cls, project: QgsProject) -> ProjectState:
@@ -57,12 +57,12 @@ class ProjectState:
         stored = json.loads(text)
         if stored.pop("version") != VERSION:
             raise UserError(tr("This project was saved with a newer GeoVec: update the plugin."))
-        return cls(**{**stored, "history": [Record(**record) for record in stored["history"]]})
+        return cls(**{**stored, "history": [HistoryEntry(**record) for record in stored["history"]]})
 
     def save(self, project: QgsProject) -> None:
         project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **vars(self)}, default=vars))
 
-    def remember(self, record: Record) -> None:
+    def remember(self, record: HistoryEntry) -> None:
         """The newest comes first. It replaces an earlier asking of the very same thing."""
         others = [other for other in self.history if _asked(other) != _asked(record)]
         self.history = [record, *others][:MAX_HISTORY]
@@ -96,7 +96,7 @@ class ProjectState:
         return chosen if chosen in names else ""
 
 
-def _asked(record: Record) -> tuple[object, ...]:
+def _asked(record: HistoryEntry) -> tuple[object, ...]:
     return record.question, record.answer["query"], record.parcels, record.letters, record.selected, record.point
 
 

@@ -25,10 +25,10 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..canvas.selection import FeatureRef, by_layer
 from ..export.catalogue import as_text
-from ..export.snapshot import Snapshot, plain
-from ..project.layers import Sources, feature_name
+from ..project.features import FeatureRef, by_layer
+from ..project.layers import ProjectLayers, feature_name
+from ..project.snapshot import Snapshot, plain
 
 # Where the comma is the decimal mark, a spreadsheet starts a new cell at each semicolon.
 FORMULA_START = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@])")
@@ -136,13 +136,13 @@ class RelatedRecords:
 class TableBuilder:
     """Make it on the main thread, and `build` in the background. `columns` are [relation id or "", field] pairs."""
 
-    def __init__(self, sources: Sources, project: QgsProject, columns: Sequence[Sequence[str]]) -> None:
-        self._sources = sources
+    def __init__(self, project_layers: ProjectLayers, project: QgsProject, columns: Sequence[Sequence[str]]) -> None:
+        self._project_layers = project_layers
         self._context = project.transformContext()
         chosen = defaultdict(list)
         for relation, name in columns:
             chosen[relation].append(name)
-        others = set(sources.parcels.fields.names()) - {sources.id_fields[sources.parcels.id]}
+        others = set(project_layers.parcels.fields.names()) - {project_layers.id_fields[project_layers.parcels.id]}
         self._own = [name for name in chosen.pop("", []) if name in others]
         self._related = [
             RelatedRecords(project, relation, fields)
@@ -151,16 +151,16 @@ class TableBuilder:
         ]
 
     def build(self, answer: dict[str, Any]) -> Table:
-        measured, parcels = answer["table"], self._sources.parcels
+        measured, parcels = answer["table"], self._project_layers.parcels
         if not measured:
             return Table([], [], {}, parcels.crs)
         if measured["columns"][:1] != ["id"]:  # A breakdown, such as a count for each land use.
             return Table(measured["columns"], [Row(None, values) for values in measured["rows"]], {}, parcels.crs)
 
-        refs = [None if key == "point" else self._sources.feature(key) for key, *_ in measured["rows"]]
+        refs = [None if key == "point" else self._project_layers.feature(key) for key, *_ in measured["rows"]]
         features = self._read([ref for ref in refs if ref])
         columns = [
-            self._sources.id_fields[parcels.id] or "id",
+            self._project_layers.id_fields[parcels.id] or "id",
             *measured["columns"][1:],
             *map(parcels.label, self._own),
         ]
@@ -169,7 +169,7 @@ class TableBuilder:
             if ref is None or ref not in features:
                 rows.append(Row(None, [key, *values, *[None] * len(self._own)]))
                 continue
-            name = feature_name(features[ref], self._sources.id_fields[ref.layer])
+            name = feature_name(features[ref], self._project_layers.id_fields[ref.layer])
             own = [plain(features[ref][field]) if ref.layer == parcels.id else None for field in self._own]
             rows.append(Row(ref, [name, *values, *own]))
         for related in self._related:
@@ -179,11 +179,11 @@ class TableBuilder:
         return Table(_distinct(columns), rows, geometries, parcels.crs)
 
     def _read(self, refs: list[FeatureRef]) -> dict[FeatureRef, QgsFeature]:
-        parcels, features = self._sources.parcels, {}
+        parcels, features = self._project_layers.parcels, {}
         keys = [name for related in self._related for name in related.keys.values()]
         for layer_id, ids in by_layer(refs).items():
-            layer = self._sources.layers[layer_id]
-            fields = [self._sources.id_fields[layer_id], *([*self._own, *keys] if layer is parcels else [])]
+            layer = self._project_layers.layers[layer_id]
+            fields = [self._project_layers.id_fields[layer_id], *([*self._own, *keys] if layer is parcels else [])]
             to_parcels = QgsCoordinateTransform(layer.crs, parcels.crs, self._context)
             for feature_id, feature in layer.by_id(ids, fields).items():
                 if layer.crs != parcels.crs:
@@ -197,7 +197,7 @@ class TableBuilder:
         """A row for each record. A parcel with none keeps one row, so that it is not lost from a notice list."""
         records, joined = related.by_parcel(), []
         for ref, values in rows:
-            keys = related.keys.values() if ref and ref.layer == self._sources.parcels.id else ()
+            keys = related.keys.values() if ref and ref.layer == self._project_layers.parcels.id else ()
             key = tuple(as_text(plain(features[ref][name])) for name in keys)
             joined += [Row(ref, [*values, *record]) for record in records.get(key, [[None] * len(related.fields)])]
         return joined

@@ -11,7 +11,7 @@ from ..backend.client import Address, Client
 from ..backend.connection import BackendSettings, Connection
 from ..common.flow import Latest
 from ..common.messages import UserError, explain, tr
-from ..dock.widgets import row, text
+from ..common.widgets import row, text
 
 
 class BackendPage(QWidget):

@@ -10,9 +10,9 @@ from qgis.PyQt.QtWidgets import QListWidget, QVBoxLayout, QWidget
 
 from ..common.flow import Latest
 from ..common.messages import explain, tr
-from ..dock.saving import save_as
-from ..dock.widgets import button, row, text
-from ..project.layers import Sources
+from ..common.saving import save_as
+from ..common.widgets import button, row, text
+from ..project.layers import ProjectLayers
 from ..project.state import ProjectState
 from ..training.job import corrected_questions
 
@@ -54,8 +54,8 @@ class CorrectionsPage(QWidget):
 
     async def _save(self) -> None:
         """As `geovec-train finetune --examples` takes them: the first line carries the catalogue for all."""
-        sources = Sources.of_project(self._project, replace(self._state, corrections=self._corrections))
-        corrected = await corrected_questions(sources, True, QgsFeedback())
+        project_layers = ProjectLayers.of_project(self._project, replace(self._state, corrections=self._corrections))
+        corrected = await corrected_questions(project_layers, True, QgsFeedback())
         first, *others = corrected["corrections"]
         lines = [{**first, "catalogue": corrected["catalogue"]}, *others]
         save_as(self, "corrections.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines).encode())

@@ -7,7 +7,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from ..common.messages import tr
-from ..dock.widgets import row, text
+from ..common.widgets import row, text
 from ..project.state import ProjectState, spatial_layers
 
 KEY = Qt.ItemDataRole.UserRole

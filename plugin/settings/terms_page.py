@@ -7,9 +7,9 @@ from qgis.gui import QgsCheckableComboBox, QgsFieldComboBox, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QListWidget, QWidget
 
 from ..common.messages import tr
-from ..dock.widgets import button, row, text
+from ..common.widgets import button, row, text
 from ..export.catalogue import MAX_CATEGORIES, as_text
-from ..export.snapshot import plain
+from ..project.snapshot import plain
 from ..project.state import ProjectState
 
 

@@ -13,8 +13,8 @@ from qgis.PyQt.QtWidgets import QFileDialog, QGroupBox, QListWidget, QListWidget
 from ..backend.connection import BackendSettings, Connection
 from ..common.flow import Latest
 from ..common.messages import explain, tr
-from ..dock.saving import save_as
-from ..dock.widgets import button, row, text
+from ..common.saving import save_as
+from ..common.widgets import button, row, text
 from .checkpoints import Checkpoint, download_checkpoint, import_checkpoint, list_checkpoints, use_checkpoint
 from .scores import Scores
 

@@ -12,9 +12,9 @@ from qgis.core import QgsFeedback
 from ..backend.client import Client
 from ..common.flow import cancellable, in_background, sleep
 from ..common.messages import UserError, tr
-from ..export.snapshot import Snapshot
 from ..export.upload import upload_layer
-from ..project.layers import Sources
+from ..project.layers import ProjectLayers
+from ..project.snapshot import Snapshot
 
 DEFAULT_MINUTES, MAX_MINUTES = 12, 240
 MAX_NAME_LENGTH = 200
@@ -26,16 +26,16 @@ Training = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingPlan:
     """With `corrected`, the question reader also learns the corrected questions about those layers."""
 
     layer: Snapshot
     minutes: int
     name: str
-    corrected: Sources | None = None
+    corrected: ProjectLayers | None = None
 
 
-async def start_training(client: Client, plan: Plan, feedback: QgsFeedback) -> Training:
+async def start_training(client: Client, plan: TrainingPlan, feedback: QgsFeedback) -> Training:
     """It goes on from the checkpoint in use. Once the request is made, it is `follow` that acts on a cancel."""
     request = await cancellable(_request(client, plan, feedback), feedback)
     return await client.call("POST", "trainings", request)
@@ -70,17 +70,17 @@ def status_line(training: Training) -> str:
     return f"{training['stage']}: {left}"
 
 
-async def corrected_questions(sources: Sources, private: bool, feedback: QgsFeedback) -> dict[str, Any]:
+async def corrected_questions(project_layers: ProjectLayers, private: bool, feedback: QgsFeedback) -> dict[str, Any]:
     """The project's corrections, with the catalogue against which they are read."""
-    pairs = dict(sources.state.corrections)
-    catalogue = await in_background(sources.catalogue, " ".join([*pairs, *pairs.values()]), private, feedback)
+    pairs = dict(project_layers.state.corrections)
+    catalogue = await in_background(project_layers.catalogue, " ".join([*pairs, *pairs.values()]), private, feedback)
     return {
         "corrections": [{"question": asked, "means": means} for asked, means in pairs.items()],
-        "catalogue": {**catalogue, "selection": [sources.parcels.name] * NAMEABLE_LETTERS},
+        "catalogue": {**catalogue, "selection": [project_layers.parcels.name] * NAMEABLE_LETTERS},
     }
 
 
-async def _request(client: Client, plan: Plan, feedback: QgsFeedback) -> dict[str, Any]:
+async def _request(client: Client, plan: TrainingPlan, feedback: QgsFeedback) -> dict[str, Any]:
     request = {
         "layer": await upload_layer(client, plan.layer, [], None, feedback),
         "minutes": plan.minutes,

@@ -24,9 +24,9 @@ from ..backend.client import Client
 from ..backend.connection import BackendSettings
 from ..common.flow import Latest, cancellable
 from ..common.messages import UserError, explain, tr
-from ..dock.widgets import row, text
-from ..export.snapshot import Snapshot
-from ..project.layers import Sources
+from ..common.widgets import row, text
+from ..project.layers import ProjectLayers
+from ..project.snapshot import Snapshot
 from . import job
 from .loss_plot import LossPlot
 
@@ -111,8 +111,8 @@ class TrainBox(QGroupBox):
             raise UserError(tr("The project has no polygon layer: add a layer of parcels first."))
         if layer.id() in session.state.withheld_layers:
             raise UserError(tr("GeoVec may not use that layer: tick it in Settings, or choose another."))
-        corrected = Sources.of_project(session.project, session.state) if self._teaches() else None
-        plan = job.Plan(Snapshot(layer), self.minutes.value(), self.name.text(), corrected)
+        corrected = ProjectLayers.of_project(session.project, session.state) if self._teaches() else None
+        plan = job.TrainingPlan(Snapshot(layer), self.minutes.value(), self.name.text(), corrected)
         self.status.setText(tr("Reading the layer…"))
         self.progress.setValue(0)
         self.plot.show_losses([])

@@ -12,9 +12,9 @@ from plugin.backend.client import Client
 from plugin.backend.connection import BackendSettings, Connection
 from plugin.backend.installer import Installation
 from plugin.backend.processes import child_environment
-from plugin.canvas.selection import FeatureRef
 from plugin.common.flow import Flow
 from plugin.dock.dock import Dock
+from plugin.project.features import FeatureRef
 from plugin.project.sample import add_sample
 from qgis.core import QgsFeature, QgsGeometry, QgsProject, QgsVectorLayer
 from qgis.gui import QgsMapCanvas
@@ -131,8 +131,8 @@ def ask(qtbot, until):
         until(lambda: not dock.session.busy)
         if dock.question.error.isVisible():
             return None
-        until(lambda: dock.session.current.table or dock.question.error.isVisible())
-        return dock.session.current.answer
+        until(lambda: dock.session.latest.table or dock.question.error.isVisible())
+        return dock.session.latest.answer
 
     return ask
 

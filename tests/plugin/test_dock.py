@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 from plugin.dock.model_inputs import save_inputs
-from plugin.export.extent import WGS84
+from plugin.project.crs import WGS84
 from plugin.project.state import ProjectState
 from plugin.settings.dialog import SettingsDialog
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
@@ -140,9 +140,9 @@ def test_without_the_backbone_the_measured_answer_stands(dock, street, select, a
     assert any("no complete model" in note for note in dock.history.cards[0].record.answer["notes"])
 
     path = save_to("inputs.zip")
-    save_inputs(dock.session.current, dock)
+    save_inputs(dock.session.latest, dock)
     with zipfile.ZipFile(path) as archive:
-        assert archive.read("scene.png") == dock.session.current.picture.png
+        assert archive.read("scene.png") == dock.session.latest.picture.png
         assert len(json.loads(archive.read("scene.json"))["parcels"]) == 3
 
 

@@ -3,7 +3,7 @@
 import json
 
 from plugin.export.catalogue import describe_layer
-from plugin.export.snapshot import Snapshot
+from plugin.project.snapshot import Snapshot
 from plugin.settings.dialog import SettingsDialog
 from qgis.core import QgsFeedback, QgsFillSymbol, QgsRasterLayer
 from qgis.PyQt.QtCore import Qt
@@ -48,7 +48,7 @@ def test_the_render_is_the_users_map_without_selection_or_letters(
     ask(dock, queries.largest())
 
     # The window is 65 m wide round the two lots, which are 50 by 20 m.
-    picture = QImage.fromData(dock.session.current.picture.png)
+    picture = QImage.fromData(dock.session.latest.picture.png)
     assert (picture.width(), picture.height()) == (512, 512)
     assert {picture.pixelColor(x, y).name() for x in range(64, 210) for y in range(182, 330)} == {"#0000ff"}
     assert {picture.pixelColor(x, y).name() for x, y in ((54, 256), (256, 172), (256, 340))} == {"#00ff00"}
@@ -100,5 +100,5 @@ def test_the_render_survives_a_missing_datum_grid(dock, sample, select, ask, que
     holds = {"kind": "related", "relation": "contains", "to": {"source": "point"}}
     dock.session.subject.set_point([-71.128, 42.393])
     ask(dock, {"subject": queries.letters("A"), "output": {"kind": "check", "conditions": [holds]}})
-    picture = QImage.fromData(dock.session.current.picture.png)
+    picture = QImage.fromData(dock.session.latest.picture.png)
     assert "#f5efe0" in {picture.pixelColor(x, x).name() for x in range(512)}

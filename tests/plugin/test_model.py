@@ -1,12 +1,12 @@
 """The shipped model in the panel, and the picture that it is given."""
 
 import pytest
-from plugin.ask.inquiry import Inquiry, Question
+from plugin.ask.question_run import Question, QuestionRun
 from plugin.backend.connection import BackendSettings, Connection
 from plugin.backend.installer import Installation
-from plugin.canvas.heat_map import Heat
+from plugin.canvas.heat_map import HeatGrid
 from plugin.export.render import render_scene
-from plugin.project.layers import Sources
+from plugin.project.layers import ProjectLayers
 from plugin.project.state import ProjectState
 from qgis.core import (
     QgsAnnotationMarkerItem,
@@ -95,9 +95,9 @@ def test_the_picture_is_the_view_with_its_markers_and_for_a_server_no_words(
 
     project.mainAnnotationLayer().addItem(QgsAnnotationPointTextItem("MMMM", QgsPointXY(500_060, 5_000_050)))
     marked_street.selectByIds([1, 2])
-    inquiry = Inquiry(Question(MARKER, view=canvas.mapSettings()), Sources.of_project(project, ProjectState()))
-    assert finish(inquiry.measure(finish(dock.session.connection.client()))) is None
-    scene, view = inquiry.scene, canvas.extent()
+    run = QuestionRun(Question(MARKER, view=canvas.mapSettings()), ProjectLayers.of_project(project, ProjectState()))
+    assert finish(run.measure(finish(dock.session.connection.client()))) is None
+    scene, view = run.scene, canvas.extent()
     assert scene["bounds"][2] - scene["bounds"][0] == pytest.approx(view.width(), rel=0.01)
     assert len(scene["parcels"]) == 4
 
@@ -122,7 +122,7 @@ def test_an_overlay_lies_on_its_ground_in_any_crs_and_rotation(dock, project, ca
     corners = [QgsPointXY(500_000 + x, 5_000_000 + y) for x, y in ((0, 100), (100, 100), (100, 0), (0, 0))]
     canvas.setDestinationCrs(mercator)
     canvas.setExtent(placing.transformBoundingBox(street.extent()))
-    dock.session.subject.overlay.show_heat(Heat([[0, 1], [0, 0]], corners, street.crs()))
+    dock.session.subject.overlay.show_heat(HeatGrid([[0, 1], [0, 0]], corners, street.crs()))
     canvas.setRotation(70)
     canvas.setCenter(placing.transform(corners[0]))
     image = canvas.grab().toImage()

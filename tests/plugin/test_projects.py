@@ -4,8 +4,8 @@ import math
 import sqlite3
 
 import pytest
-from plugin.canvas.selection import FeatureRef
-from plugin.export.extent import WGS84
+from plugin.project.crs import WGS84
+from plugin.project.features import FeatureRef
 from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from ..common.files import write_whole
-from ..common.messages import UserError, tr
+from .files import write_whole
+from .messages import UserError, tr
 
 
 def save_as(parent: QWidget, name: str, content: bytes) -> None:

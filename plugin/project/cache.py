@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Recent(Generic[T]):
+class RecentCache(Generic[T]):
     """The last few values. The key None, a layer that cannot vouch for itself, is never kept."""
 
     def __init__(self, size: int) -> None:

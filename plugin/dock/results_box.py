@@ -13,9 +13,9 @@ from qgis.PyQt.QtWidgets import QAbstractItemView, QApplication, QMenu, QTableVi
 from ..ask.session import Session
 from ..common.flow import Latest, in_background
 from ..common.messages import tr
+from ..common.saving import save_as
+from ..common.widgets import add_action, button, menu_button, row
 from ..results.table import Row, Table, available_columns
-from .saving import save_as
-from .widgets import add_action, button, menu_button, row
 
 
 class TableModel(QAbstractTableModel):
@@ -92,7 +92,7 @@ class ResultsBox(QWidget):
         return self.view.model().table
 
     def _show(self) -> None:
-        table = self._session.current and self._session.current.table
+        table = self._session.latest and self._session.latest.table
         self.setVisible(bool(table and table.rows))
         if table and table.rows:
             self._sorting.cancel()
@@ -127,7 +127,7 @@ class ResultsBox(QWidget):
 
     def _fill_columns(self, menu: QMenu) -> None:
         session = self._session
-        layer = session.project.mapLayer(session.current.record.parcels) if session.current else None
+        layer = session.project.mapLayer(session.latest.record.parcels) if session.latest else None
         if layer is None:
             return
         chosen = session.state.columns.setdefault(layer.id(), [])

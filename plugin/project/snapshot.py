@@ -26,7 +26,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..common.messages import UserError, tr
-from .extent import WGS84
+from .crs import WGS84
 
 
 class Snapshot:

@@ -17,13 +17,14 @@ from qgis.core import (
 )
 
 from ..backend.client import Client
-from ..canvas.selection import LETTERS, FeatureRef, by_layer
 from ..common.flow import Flow, in_background, sleep
 from ..common.messages import UserError, tr
-from ..export.extent import WGS84, Box, reach_extent
-from ..export.snapshot import Snapshot
+from ..export.extent import Box, reach_extent
 from ..export.upload import upload, upload_layer
-from ..project.layers import Sources, feature_name
+from ..project.crs import WGS84
+from ..project.features import LETTERS, FeatureRef, by_layer
+from ..project.layers import ProjectLayers, feature_name
+from ..project.snapshot import Snapshot
 from .queries import Node, is_about_picture
 
 POLL_MILLISECONDS = 100
@@ -46,21 +47,21 @@ class Question:
     view: QgsMapSettings | None = None
 
 
-class Inquiry:
-    def __init__(self, question: Question, sources: Sources) -> None:
+class QuestionRun:
+    def __init__(self, question: Question, project_layers: ProjectLayers) -> None:
         self.question = question
-        self.sources = sources
+        self.project_layers = project_layers
         self.scene: dict[str, Any] | None = None
         self._feedback = QgsFeedback()
         self._selected: dict[FeatureRef, QgsFeature] = {}
         self._corners: list[QgsPointXY] = []  # Of the view, in the parcels' CRS, if the question is about the picture.
         self._request: dict[str, Any] = {}
-        for layer in {sources.parcels.id, *by_layer(question.selection)}:
-            if layer not in sources.layers:
+        for layer in {project_layers.parcels.id, *by_layer(question.selection)}:
+            if layer not in project_layers.layers:
                 raise UserError(
                     tr("Features are selected in a layer that GeoVec may not use: press Clear, or tick it in Settings.")
                 )
-            sources.layers[layer].require_crs()
+            project_layers.layers[layer].require_crs()
 
     async def measure(self, client: Client) -> dict[str, Any] | None:
         """The measured answer, the question that comes back, or None if only the model can answer.
@@ -73,14 +74,14 @@ class Inquiry:
             self._feedback.cancel()  # Ends any reading that a cancelled question left behind.
 
     async def _measure(self, client: Client) -> dict[str, Any] | None:
-        question, sources = self.question, self.sources
-        words = question.means or sources.state.corrections.get(question.text, question.text)
+        question, project_layers = self.question, self.project_layers
+        words = question.means or project_layers.state.corrections.get(question.text, question.text)
         self._selected = await in_background(self._read_selection)
         catalogue = await in_background(self._catalogue, words, not client.address.local)
         counts = {layer["name"]: layer["count"] for layer in catalogue["layers"]}
-        if not counts[sources.parcels.name]:
+        if not counts[project_layers.parcels.name]:
             message = tr("The layer '{name}' is empty: check its filter, or choose another parcel layer.")
-            raise UserError(message.format(name=sources.parcels.name))
+            raise UserError(message.format(name=project_layers.parcels.name))
         wording = {"question": words, "query": question.query, "previous": question.previous}
         reading = await client.call(
             "POST", "read", {**wording, "catalogue": catalogue, "checkpoint": client.checkpoint}
@@ -92,17 +93,17 @@ class Inquiry:
         self._request = {
             "query": reading["query"],
             "layers": [await self._export(client, need, counts[need["layer"]]) for need in reading["needs"]],
-            "parcels": sources.parcels.name,
-            "selection": [(sources.layers[layer].name, feature) for layer, feature in question.selection],
+            "parcels": project_layers.parcels.name,
+            "selection": [(project_layers.layers[layer].name, feature) for layer, feature in question.selection],
             "point": self._point_among_parcels(),
             "view": {"corners": [[corner.x(), corner.y()] for corner in self._corners]} if self._corners else None,
             "in_parcel_crs": True,
-            "tolerance": sources.state.tolerance,
+            "tolerance": project_layers.state.tolerance,
             "mark_ids": True,
         }
         measured = await client.call("POST", "answer", self._request)
         self.scene = measured["scene"]
-        return measured["answer"] and await in_background(sources.with_names, measured["answer"])
+        return measured["answer"] and await in_background(project_layers.with_names, measured["answer"])
 
     async def ask_model(
         self, client: Client, picture: bytes, explain: bool = False, overlays: bool = False
@@ -115,20 +116,20 @@ class Inquiry:
             while job["state"] != "done":
                 await sleep(POLL_MILLISECONDS)
                 job = await client.call("GET", f"jobs/{job['id']}")
-            return await in_background(self.sources.with_names, job["answer"])
+            return await in_background(self.project_layers.with_names, job["answer"])
         finally:
             Flow(client.call("DELETE", f"jobs/{job['id']}"))
 
     def letters(self) -> list[list[Any]]:
         return [
-            [*ref, feature_name(self._selected[ref], self.sources.id_fields[ref.layer])]
+            [*ref, feature_name(self._selected[ref], self.project_layers.id_fields[ref.layer])]
             for ref in self.question.selection[: len(LETTERS)]
         ]
 
     def _point_among_parcels(self) -> list[float] | None:
         if self.question.point is None:
             return None
-        to_parcels = QgsCoordinateTransform(WGS84, self.sources.parcels.crs, self.sources.context)
+        to_parcels = QgsCoordinateTransform(WGS84, self.project_layers.parcels.crs, self.project_layers.context)
         point = to_parcels.transform(*self.question.point)
         return [point.x(), point.y()]
 
@@ -136,7 +137,9 @@ class Inquiry:
         view = self.question.view
         if view is None:
             raise UserError(tr("That question is about how the map looks: ask it in the GeoVec panel."))
-        to_parcels = QgsCoordinateTransform(view.destinationCrs(), self.sources.parcels.crs, self.sources.context)
+        to_parcels = QgsCoordinateTransform(
+            view.destinationCrs(), self.project_layers.parcels.crs, self.project_layers.context
+        )
         try:
             return [to_parcels.transform(QgsPointXY(corner)) for corner in view.visiblePolygon()][:4]
         except QgsCsException as error:
@@ -146,20 +149,24 @@ class Inquiry:
         found = {
             FeatureRef(layer, feature.id()): feature
             for layer, ids in by_layer(self.question.selection).items()
-            for feature in self.sources.layers[layer].by_id(ids, [self.sources.id_fields[layer]]).values()
+            for feature in self.project_layers.layers[layer].by_id(ids, [self.project_layers.id_fields[layer]]).values()
         }
         if any(ref not in found or found[ref].geometry().isEmpty() for ref in self.question.selection):
             raise UserError(tr("A selected feature is deleted, filtered out or has no shape: select again."))
         return found
 
     def _catalogue(self, words: str, private: bool) -> dict[str, Any]:
-        question, sources = self.question, self.sources
-        names = sources.outline(self._feedback) if question.query else sources.catalogue(words, private, self._feedback)
-        selection = [sources.layers[layer].name for layer, _ in question.selection]
+        question, project_layers = self.question, self.project_layers
+        names = (
+            project_layers.outline(self._feedback)
+            if question.query
+            else project_layers.catalogue(words, private, self._feedback)
+        )
+        selection = [project_layers.layers[layer].name for layer, _ in question.selection]
         return {**names, "selection": selection, "has_point": question.point is not None}
 
     async def _export(self, client: Client, need: dict[str, Any], count: int) -> dict[str, Any]:
-        layer, id_fields = self.sources.named(need["layer"]), self.sources.id_fields
+        layer, id_fields = self.project_layers.named(need["layer"]), self.project_layers.id_fields
         wanted = list(need["fields"])
         if client.address.local:
             wanted.append(need["name_field"])
@@ -167,7 +174,7 @@ class Inquiry:
             names = (name for name in layer.field_names if layer.label(name) == need["name_field"])
             id_fields[layer.id] = next(names, "")
         # The backend only asks. What the user has withheld stays here whatever it says.
-        fields = [name for name in self.sources.open_fields(layer) if layer.label(name) in wanted]
+        fields = [name for name in self.project_layers.open_fields(layer) if layer.label(name) in wanted]
         whole = need["reach"] is None and not self._corners
         extent = None if whole else await in_background(self._extent, layer, need["reach"] or 0.0)
         exported = await upload_layer(client, layer, fields, extent, self._feedback)
@@ -183,12 +190,12 @@ class Inquiry:
             box = QgsRectangle(self._selected[FeatureRef(layer_id, ids[0])].geometry().boundingBox())
             for feature in ids:
                 box.combineExtentWith(self._selected[FeatureRef(layer_id, feature)].geometry().boundingBox())
-            boxes.append((box, self.sources.layers[layer_id].crs))
+            boxes.append((box, self.project_layers.layers[layer_id].crs))
         if self.question.point:
             boxes.append((QgsRectangle(*self.question.point * 2), WGS84))
         if self._corners:
-            boxes.append((QgsGeometry.fromMultiPointXY(self._corners).boundingBox(), self.sources.parcels.crs))
+            boxes.append((QgsGeometry.fromMultiPointXY(self._corners).boundingBox(), self.project_layers.parcels.crs))
         if not boxes or (layer.crs.isGeographic() and layer.extent.xMaximum() > 180):
             return None
-        scene = layer is self.sources.parcels and len(self.question.selection) <= MODEL_PARCELS
-        return reach_extent(boxes, reach, scene or bool(self._corners), layer.crs, self.sources.context)
+        scene = layer is self.project_layers.parcels and len(self.question.selection) <= MODEL_PARCELS
+        return reach_extent(boxes, reach, scene or bool(self._corners), layer.crs, self.project_layers.context)
