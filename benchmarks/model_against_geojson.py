@@ -14,7 +14,7 @@ import torch
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.render import render_scene
 from geovec.geometry.scene import build_scene
-from geovec.io.vector_files import read_layer
+from geovec.io.sources import read_layer
 from geovec.model.answerer import Answerer
 from geovec.model.generation import generate
 from geovec.model.inputs import Question, scene_input

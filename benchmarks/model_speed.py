@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 
 from geovec.answer import Workspace
-from geovec.io.vector_files import read_layer
+from geovec.io.sources import read_layer
 from geovec.sample import SAMPLE
 from geovec.server.client import RemoteBackend
 

@@ -7,7 +7,7 @@ import psutil
 import pytest
 import shapely
 
-from geovec.io.vector_files import read_layer
+from geovec.io.sources import read_layer
 from geovec.server.limits import Limits
 from geovec.server.models import Models
 

@@ -66,18 +66,28 @@ def _write_csv(table: Table, path: Path) -> None:
 
 
 def _typed(cells: list[Any]) -> NDArray[Any]:
-    kinds = {type(cell) for cell in cells}
-    if kinds in ({int}, {bool}):
-        return np.array(cells)
-    if kinds <= {int, float, type(None)}:
+    """Give a column one type. Whole numbers never pass through a float, which would round a long id."""
+    kinds = {type(cell) for cell in cells} - {type(None)}
+    if kinds == {bool} or (kinds == {int} and all(abs(cell or 0) < 2**63 for cell in cells)):
+        return np.array([cell or 0 for cell in cells], dtype=kinds.pop())
+    if kinds in (set(), {float}, {int, float}):
         return np.array(cells, dtype=float)
     return np.array([None if cell is None else str(cell) for cell in cells], dtype=object)
 
 
+def _field_names(headings: list[str]) -> list[str]:
+    """A GeoPackage keeps two names for itself, and takes names that differ only in case for one."""
+    names, taken = [], {"fid", "geom"}
+    for name in headings:
+        while name.lower() in taken:
+            name += " (field)"
+        names.append(name)
+        taken.add(name.lower())
+    return names
+
+
 def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
-    columns = [_typed([row[index] for row in table.rows]) for index in range(len(table.columns))]
-    # A GeoPackage keeps these two names for itself.
-    names = [f"{name} (field)" if name.lower() in ("fid", "geom") else name for name in table.columns]
+    columns = [[row[index] for row in table.rows] for index in range(len(table.columns))]
     crs, wkb = workspace.parcels.crs, None
     if table.columns[0] == "id":
         ids = [row[0] for row in table.rows]
@@ -93,8 +103,9 @@ def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
     pyogrio.raw.write(
         content,
         wkb,
-        columns,
-        names,
+        list(map(_typed, columns)),
+        _field_names(table.columns),
+        field_mask=[np.array([cell is None for cell in cells], dtype=bool) for cells in columns],
         layer=LAYER,
         driver="GPKG",
         crs=crs.to_wkt(),

@@ -31,7 +31,7 @@ class Project:
         *,
         id_field: str | None = None,
         crs: str | None = None,
-        encoding: str | None = None,
+        encoding: str | Sequence[str] | None = None,
         tolerance: float = TOLERANCE,
         terms: Sequence[Term] = (),
         checkpoint: str | Path | None = None,
@@ -39,7 +39,7 @@ class Project:
     ) -> None:
         context = context if isinstance(context, Mapping) else list(context)
         self.inputs = input_paths(data, context)
-        self.layers = load_layers(data, layer, context, crs, encoding)
+        self.layers, self.tables = load_layers(data, layer, context, crs, encoding)
         if id_field:
             use_id_field(self.layers[0], id_field)
         self.tolerance, self.terms = tolerance, terms

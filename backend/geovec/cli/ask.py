@@ -18,15 +18,17 @@ from geovec.io.inputs import check_replaceable, input_paths
 
 
 def ask(
-    data: Annotated[Path, Argument(help="Any vector file that GDAL reads.")],
+    data: Annotated[Path, Argument(help="A vector file, a spreadsheet or an archive.")],
     question: Annotated[str | None, Argument(help="The question, in plain words.")] = None,
     layer: Annotated[str | None, Option(help="The parcel layer, if there are several polygon layers.")] = None,
     select: Annotated[str, Option(metavar="ID,ID,…", help="Features to call A, B, C…; LAYER:ID for others.")] = "",
     id_field: Annotated[str | None, Option(help="The parcels' field to use as their ids.")] = None,
     point: Annotated[str | None, Option(metavar="LON,LAT", help="The query point, in WGS 84.")] = None,
-    context: Annotated[list[Path] | None, Option("--with", help="A file of further layers. May be repeated.")] = None,
+    context: Annotated[list[Path] | None, Option("--with", help="More layers or tables. May be repeated.")] = None,
     crs: Annotated[str | None, Option(help="The CRS of a file that has none, such as EPSG:25832.")] = None,
-    encoding: Annotated[str | None, Option(help="The encoding of a CSV file, or a Shapefile with no .cpg.")] = None,
+    encoding: Annotated[
+        list[str] | None, Option(metavar="[FILE=]NAME", help="A text file's or Shapefile's encoding. May be repeated.")
+    ] = None,
     tolerance: Annotated[float, Option(help="Gaps and overlaps up to this many metres count as none.")] = TOLERANCE,
     no_model: Annotated[bool, Option("--no-model", help="Leave out the vision-language model's answer.")] = False,
     checkpoint: Annotated[

@@ -1,28 +1,19 @@
 """One field of a layer, seen as text or as numbers."""
 
-import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geovec.geometry.frame import Floats
+from geovec.rules.numbers import are_numbers, as_text
 
-# 007 is a code, and so is a parcel number with more digits than a float holds.
-CODE = re.compile(r"0\d|\d{16}")
-
-
-def as_text(value: Any) -> str:
-    """A value as it is listed and matched: whole numbers have no decimals, and a missing value is empty."""
-    if isinstance(value, float):
-        return "" if math.isnan(value) else str(int(value)) if value.is_integer() else str(value)
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value).strip()
+StoredType = Literal["date", "boolean"]
 
 
 def _stems(text: str) -> set[str]:
@@ -32,8 +23,22 @@ def _stems(text: str) -> set[str]:
 
 
 class Column:
-    def __init__(self, values: Any) -> None:
+    """`alias`, `labels` and `stored_type` are what the file itself says of the field.
+
+    `labels` goes from a code, spelt as in `texts`, to its label. A stored date is ISO text, with or without a time,
+    and a stored boolean is "true" or "false".
+    """
+
+    def __init__(
+        self,
+        values: Any,
+        *,
+        alias: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        stored_type: StoredType | None = None,
+    ) -> None:
         self._values = values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object)
+        self.alias, self.labels, self.stored_type = alias, dict(labels or {}), stored_type
 
     def __len__(self) -> int:
         return len(self._values)
@@ -55,12 +60,14 @@ class Column:
         """The values with NaN for the missing ones, or None unless all are numbers. A CSV stores numbers as text."""
         if self._values.dtype.kind == "f":
             return self._values.astype(float)
-        if any(map(CODE.match, self.counts)):
+        if not are_numbers(self.counts):
             return None
-        try:
-            return np.array([float(text or "nan") for text in self.texts.tolist()])
-        except ValueError:
-            return None
+        return np.array([float(text or "nan") for text in self.texts.tolist()])
+
+    @cached_property
+    def is_rounded(self) -> bool:
+        """Whether it is stored as floating point, and holds whole numbers too long for that to keep their digits."""
+        return self._values.dtype.kind == "f" and bool((np.abs(self._values) > 2**53).any())
 
     @cached_property
     def is_fractional(self) -> bool:

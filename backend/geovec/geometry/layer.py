@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from pyproj import CRS
 
 from geovec.errors import GeoVecError
-from geovec.geometry.column import Column
 from geovec.geometry.crs import off_the_globe, settle_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
 from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
+from geovec.geometry.table import Ids, Table
 from geovec.geometry.wkb import parse_wkb
 from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, LayerRole, Roles, infer_roles
 
@@ -37,7 +37,7 @@ class Whole(NamedTuple):
     bounds: tuple[float, float, float, float]
 
 
-class Layer:
+class Layer(Table):
     """Features in one CRS. A row keeps its place even if it has no geometry, so ids never shift."""
 
     def __init__(
@@ -45,21 +45,19 @@ class Layer:
         name: str,
         geometries: Geometries,
         crs: str | CRS | None,
-        ids: Sequence[int | str] | NDArray[Any] | None = None,
+        ids: Ids | None = None,
         columns: Mapping[str, Any] | None = None,
         *,
         fallback_crs: str | CRS | None = None,
         whole: Whole | None = None,
     ) -> None:
         check_size(name, len(geometries), shapely.get_num_coordinates(geometries).sum())
-        self.name = name
+        if ids is not None and len(ids) != len(geometries):
+            raise GeoVecError(f"The layer '{name}' needs one id for every geometry.")
+        super().__init__(name, np.arange(len(geometries)) if ids is None else ids, columns or {})
         self.whole = whole
         self.known_roles: Roles | None = None  # As the user corrected them, or as a client saw the whole layer.
         self._inferred_roles: dict[bool, Roles] = {}
-        self.ids = np.arange(len(geometries)) if ids is None else np.array(ids, dtype=object)
-        self.columns = {field: Column(values) for field, values in (columns or {}).items()}
-        if any(len(values) != len(geometries) for values in (self.ids, *self.columns.values())):
-            raise GeoVecError(f"The layer '{name}' needs one id and one value of each field for every geometry.")
         stored = _drawable(geometries)
         self.crs = settle_crs(name, stored, crs, fallback_crs)
         if self.crs.is_geographic:
@@ -82,9 +80,6 @@ class Layer:
         whole: Whole | None = None,
     ) -> "Layer":
         return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole)
-
-    def __len__(self) -> int:
-        return len(self.stored)
 
     @cached_property
     def geometries(self) -> Geometries:
@@ -124,24 +119,6 @@ class Layer:
     @cached_property
     def polygon_rows(self) -> Rows:
         return np.flatnonzero(self.dimensions == 2)
-
-    @cached_property
-    def _row_by_id(self) -> dict[str, int]:
-        rows: dict[str, int] = {}
-        for row, key in enumerate(map(str, self.ids.tolist())):
-            rows[key] = -1 if key in rows else row
-        return rows
-
-    def has_id(self, feature_id: int | str) -> bool:
-        return str(feature_id) in self._row_by_id
-
-    def row_of(self, feature_id: int | str) -> int:
-        row = self._row_by_id.get(str(feature_id))
-        if row is None:
-            raise GeoVecError(f"The layer '{self.name}' has no feature with the id '{feature_id}'; check the id.")
-        if row < 0:
-            raise GeoVecError(f"Several features of '{self.name}' have the id '{feature_id}'; use a unique id field.")
-        return row
 
     @cached_property
     def places(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Numbers in a CSV file as a spreadsheet formats them: 1,250,000 or 1.250.000 or 12,5."""
+"""Numbers in text cells, as a spreadsheet formats them: 1,250,000 or 1.250.000 or 12,5."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geovec.errors import GeoVecError
-from geovec.geometry.frame import Floats
 
 Cells = NDArray[np.object_]
 PLAIN_MARKS = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " "})
@@ -30,9 +29,12 @@ CODE_LIST = re.compile(r"\d{3}([ ,]\d{3})*")
 GROUPED_ID = re.compile(r"\d+([ .]\d{3}){2,}")
 
 
-def with_plain_numbers(name: str, columns: dict[str, Cells], delimiter: str) -> dict[str, Cells]:
+def with_plain_numbers(name: str, columns: dict[str, Cells], delimiter: str | None) -> dict[str, Cells]:
     """The columns, with those that hold only formatted numbers rewritten. One convention holds for the whole file."""
-    distinct = {field: {cell.translate(PLAIN_MARKS) for cell in set(cells) if cell} for field, cells in columns.items()}
+    distinct = {
+        field: {cell.translate(PLAIN_MARKS) for cell in set(cells) if cell and isinstance(cell, str)}
+        for field, cells in columns.items()
+    }
     numeric = {
         field: [one for one in (POINT, COMMA) if all(map(one.fits, cells))]
         for field, cells in distinct.items()
@@ -44,7 +46,7 @@ def with_plain_numbers(name: str, columns: dict[str, Cells], delimiter: str) -> 
         either = [field for field, fitting in numeric.items() if len(fitting) == 2]
         _refuse_doubt(name, ((field, cell) for field in either for cell in distinct[field]))
     return {
-        field: np.array([convention.plain(cell or "") for cell in cells], dtype=object)
+        field: np.array([convention.plain(cell) if isinstance(cell, str) else cell for cell in cells], dtype=object)
         if convention in numeric.get(field, ())
         else cells
         for field, cells in columns.items()
@@ -64,15 +66,3 @@ def _refuse_doubt(name: str, cells: Iterable[tuple[str, str]]) -> None:
                 f"GeoVec cannot tell whether {cell} in the column {field} of {name} has decimals or thousands; "
                 "save the file with commas between its columns, or with no thousands marks."
             )
-
-
-def coordinates(cells: Cells) -> Floats:
-    """NaN where a cell holds no number, as with a dash for "unknown"."""
-
-    def number(cell: str | None) -> float:
-        try:
-            return float((cell or "").translate(PLAIN_MARKS).replace(",", "."))
-        except ValueError:
-            return np.nan
-
-    return np.array([number(cell) for cell in cells], dtype=float)

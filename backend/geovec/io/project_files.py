@@ -1,4 +1,4 @@
-"""Gathering the parcel layer and its context from files and GeoDataFrames."""
+"""Gathering the parcel layer, its context and its tables from files and data frames."""
 
 import logging
 from collections.abc import Iterable, Mapping
@@ -9,84 +9,47 @@ from typing import Any
 import numpy as np
 
 from geovec.errors import GeoVecError
+from geovec.geometry.column import Column
 from geovec.geometry.layer import Layer
-from geovec.io.sources import choose_source, list_sources
-from geovec.io.vector_files import read_source
+from geovec.geometry.table import Table
+from geovec.io.contents import column_of, distinct_names
+from geovec.io.sources import Source, choose_source, no_geometry, open_sources
+from geovec.io.text_encodings import Encodings
 
 logger = logging.getLogger(__name__)
 
 
 def load_layers(
-    data: Any, layer: str | None, context: Iterable[Any] | Mapping[str, Any], crs: str | None, encoding: str | None
-) -> list[Layer]:
-    """The parcel layer first. `data` and each of `context` is a path or a GeoDataFrame; a mapping names the context."""
+    data: Any,
+    layer: str | None,
+    context: Iterable[Any] | Mapping[str, Any],
+    crs: str | None,
+    encoding: str | Iterable[str] | None,
+) -> tuple[list[Layer], list[Table]]:
+    """Read the layers, with the parcels first, and the tables that have no geometry.
+
+    `data` and each of `context` is a path or a data frame; a mapping names the context.
+    """
+    encodings = Encodings(encoding)
     if isinstance(data, str | PathLike):
-        layers = _from_data_file(Path(data), layer, crs, encoding)
+        loaded = _from_data_file(Path(data), layer, crs, encodings)
     else:
-        layers = [_from_frame(layer or "parcels", data, crs)]
-    _require_polygons(layers[0])
+        loaded = [_from_frame(layer or "parcels", data, crs)]
+    _require_polygons(loaded[0])
     for name, item in context.items() if isinstance(context, Mapping) else ((None, item) for item in context):
-        if not isinstance(item, str | PathLike):
-            if name is None:
-                raise GeoVecError("A GeoDataFrame needs a name; give the context as {'schools': frame}.")
-            layers.append(_from_frame(name, item, crs))
-            continue
-        sources = list_sources(Path(item))
-        if not sources:
-            raise GeoVecError(f"{Path(item).name} is empty of layers with geometry; leave it out.")
-        for source in sources:
-            extra = read_source(source, crs, encoding)
-            extra.name = name if name and len(sources) == 1 else extra.name
-            if any(extra.name == other.name for other in layers):
-                extra.name = source.path.stem if len(sources) == 1 else f"{source.path.stem} {extra.name}"
-            layers.append(extra)
-    return layers
-
-
-def _from_frame(name: str, frame: Any, crs: str | None) -> Layer:
-    table = frame.drop(columns=frame.geometry.name)
-    columns = {
-        str(field): values.to_numpy() if values.dtype.kind == "f" else values.to_numpy(dtype=object, na_value=None)
-        for field, values in table.items()
-    }
-    geometries = np.asarray(frame.geometry.array, dtype=object)
-    return Layer(name, geometries, frame.crs, frame.index.tolist(), columns, fallback_crs=crs)
-
-
-def _from_data_file(path: Path, name: str | None, crs: str | None, encoding: str | None) -> list[Layer]:
-    sources = list_sources(path)
-    chosen = choose_source(sources, name) if name and sources else None
-    layers, faults = [], []
-    for source in sources:
-        try:
-            layers.append(read_source(source, crs, encoding))
-        except GeoVecError as error:
-            if source == chosen:
-                raise
-            faults.append(error)
-    polygonal = [one for one in layers if len(one.polygon_rows)]
-    # A layer that could not be read may be the parcels, so another is never taken in its place.
-    if faults and chosen is None:
-        raise faults[0]
-    for fault in faults:
-        logger.warning("Left out: %s", fault)
-    if not layers:
-        raise GeoVecError(f"{path.name} is empty of layers with geometry; give a file of parcels.")
-    wanted = chosen.name if chosen else "parcels"
-    candidates = [one for one in layers if one.name == wanted] or polygonal or layers[:1]
-    if len(candidates) > 1:
-        names = ", ".join(one.name for one in candidates)
-        raise GeoVecError(f"{path.name} has several polygon layers; name the parcels' with --layer ({names}).")
-    return sorted(layers, key=lambda one: one is not candidates[0])
-
-
-def _require_polygons(layer: Layer) -> None:
-    if not len(layer):
-        raise GeoVecError(f"The layer '{layer.name}' is empty, or its file is cut short; give a layer with parcels.")
-    if not len(layer.shaped_rows):
-        raise GeoVecError(f"The geometry of '{layer.name}' is empty, or GeoVec cannot read it; export it as polygons.")
-    if layer.kind != "polygon":
-        raise GeoVecError(f"There is no polygon layer: '{layer.name}' holds {layer.kind}s; give a layer of parcels.")
+        if isinstance(item, str | PathLike):
+            loaded += _from_context_file(Path(item), name, _layers(loaded), crs, encodings)
+        elif name is None:
+            raise GeoVecError("A GeoDataFrame needs a name; give the context as {'schools': frame}.")
+        else:
+            loaded.append(_from_frame(name, item, crs))
+    encodings.check_all_used()
+    layers, tables = _layers(loaded), [one for one in loaded if not isinstance(one, Layer)]
+    taken = [one.name for one in layers]
+    names = distinct_names([*taken, *(f"{one.name} table" if one.name in taken else one.name for one in tables)])
+    for table, name in zip(tables, names[len(layers) :], strict=True):
+        table.name = name
+    return layers, tables
 
 
 def use_id_field(layer: Layer, field: str) -> None:
@@ -97,4 +60,84 @@ def use_id_field(layer: Layer, field: str) -> None:
     if not names:
         fields = ", ".join(layer.columns) or "none"
         raise GeoVecError(f"The layer '{layer.name}' has no field '{field}' for ids; its fields are: {fields}.")
+    if layer.columns[names[0]].is_rounded:
+        raise GeoVecError(
+            f"The ids in '{field}' are stored as floating point, which has lost their last digits; "
+            "store them as text, or give the original file."
+        )
     layer.ids = layer.columns[names[0]].texts
+
+
+def _layers(loaded: Iterable[Table]) -> list[Layer]:
+    return [one for one in loaded if isinstance(one, Layer)]
+
+
+def _from_frame(name: str, frame: Any, crs: str | None) -> Table:
+    shapes = [field for field, kind in frame.dtypes.items() if kind.name == "geometry"]
+    columns = {
+        str(field): Column(values.to_numpy())
+        if values.dtype.kind == "f"
+        else column_of(values.astype(object).where(values.notna(), None).tolist())
+        for field, values in frame.drop(columns=shapes).items()
+    }
+    if not shapes:
+        return Table(name, frame.index.tolist(), columns)
+    geometries = np.asarray(frame.geometry.array, dtype=object)
+    return Layer(name, geometries, frame.crs, frame.index.tolist(), columns, fallback_crs=crs)
+
+
+def _from_context_file(
+    path: Path, name: str | None, earlier: list[Layer], crs: str | None, encodings: Encodings
+) -> list[Table]:
+    with open_sources(path, encodings) as sources:
+        main = [source for source in sources if not source.is_table] or sources
+        if not main:
+            raise GeoVecError(f"{path.name} is empty of layers and tables; leave it out.")
+        loaded = [source.read(crs) for source in main]
+        taken = {one.name for one in earlier}
+        for one in loaded:
+            one.name = name if name and len(main) == 1 else one.name
+            if isinstance(one, Layer) and one.name in taken:
+                one.name = path.stem if len(main) == 1 else f"{path.stem} {one.name}"
+            taken.add(one.name)
+        return loaded + _read_or_leave_out((source for source in sources if source not in main), crs)
+
+
+def _from_data_file(path: Path, name: str | None, crs: str | None, encodings: Encodings) -> list[Table]:
+    with open_sources(path, encodings) as sources:
+        spatial = [source for source in sources if not source.is_table]
+        # Unless the parcels are named, a layer that cannot be read may be they, so another is never taken in its place.
+        needed = [choose_source(spatial, name)] if name and spatial else spatial
+        loaded = [source.read(crs) for source in needed]
+        layers = _layers(loaded)
+        if not layers:
+            raise no_geometry(path)
+        loaded += _read_or_leave_out((source for source in sources if source not in needed), crs)
+    polygonal = [one for one in layers if len(one.polygon_rows)]
+    named = [one for one in layers if one.name == "parcels"]
+    candidates = named or [one for one in polygonal if one.name.casefold() == "parcels"] or polygonal or layers[:1]
+    if len(candidates) > 1:
+        names = ", ".join(one.name for one in candidates)
+        raise GeoVecError(f"{path.name} has several polygon layers; name the parcels' with --layer ({names}).")
+    return sorted(loaded, key=lambda one: one is not candidates[0])
+
+
+def _read_or_leave_out(sources: Iterable[Source], crs: str | None) -> list[Table]:
+    loaded = []
+    for source in sources:
+        try:
+            loaded.append(source.read(crs))
+        except GeoVecError as error:
+            logger.warning("Left out: %s", error)
+    return loaded
+
+
+def _require_polygons(layer: Table) -> None:
+    if not isinstance(layer, Layer):
+        raise GeoVecError(f"'{layer.name}' has no geometry; give the parcels as a GeoDataFrame.")
+    if not len(layer):
+        raise GeoVecError(f"The layer '{layer.name}' is empty, or its file is cut short; give a layer with parcels.")
+    if not len(layer.shaped_rows):
+        raise GeoVecError(f"The geometry of '{layer.name}' is empty, or GeoVec cannot read it; export it as polygons.")
+    if layer.kind != "polygon":
+        raise GeoVecError(f"There is no polygon layer: '{layer.name}' holds {layer.kind}s; give a layer of parcels.")

@@ -11,7 +11,7 @@ import shapely
 
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import LocalFrame
-from geovec.io.vector_files import read_layer
+from geovec.io.sources import read_layer
 
 VECTOR_SUFFIXES = {".gpkg", ".shp", ".geojson", ".fgb"}
 SMALLEST_AREA = 4.0

@@ -8,7 +8,6 @@ import shapely
 from numpy.typing import NDArray
 
 from geovec.geometry import predicates
-from geovec.geometry.column import as_text
 from geovec.geometry.frame import Geometries, Rows, as_array
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import relations
@@ -23,6 +22,7 @@ from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Statements
 from geovec.query.wording.text import COMPARISONS, Clause, join, quantity
+from geovec.rules.numbers import as_text
 
 
 class FieldValue(Measure):

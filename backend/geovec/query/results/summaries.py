@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from geovec.geometry.column import as_text
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import areas_counted_once, ground_area
@@ -14,6 +13,7 @@ from geovec.query.results.table import heading
 from geovec.query.wording.amounts import is_known
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import join, sentence
+from geovec.rules.numbers import as_text
 
 MAX_CATEGORIES = 2000
 STATISTICS: dict[str, Any] = {

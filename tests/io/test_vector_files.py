@@ -2,7 +2,7 @@
 
 import gzip
 import json
-import math
+import tarfile
 import zipfile
 
 import geopandas
@@ -11,9 +11,10 @@ import shapely
 from pyproj import Geod
 from pytest import approx
 
+from geovec.answer import Project
 from geovec.errors import GeoVecError
 from geovec.geometry.frame import LocalFrame
-from geovec.io.vector_files import read_layer
+from geovec.io.sources import read_layer
 
 GEOD = Geod(ellps="WGS84")
 SIDE = 0.0005
@@ -90,93 +91,66 @@ def test_a_code_page_is_taken_from_the_cpg_and_never_guessed(tmp_path):
         read_layer(tmp_path / "a.shp")
 
 
+def test_a_shapefile_in_utf8_is_not_garbled_by_an_encoding_for_another_file(tmp_path):
+    for name, encoding in (("old", "cp1250"), ("new", "utf-8")):
+        lots().to_file(tmp_path / f"{name}.shp", encoding=encoding)
+        (tmp_path / f"{name}.cpg").unlink()
+    assert Project(tmp_path / "old.shp", encoding="cp1250").layers[0].columns["lot"].texts[0] == "Łąka é"
+    with pytest.raises(GeoVecError, match="would garble"):
+        Project(tmp_path / "old.shp", context=[tmp_path / "new.shp"], encoding="cp1250")
+    both = Project(tmp_path / "old.shp", context=[tmp_path / "new.shp"], encoding="old.shp=cp1250")
+    assert [layer.columns["lot"].texts[0] for layer in both.layers] == ["Łąka é"] * 2
+
+
+@pytest.mark.parametrize(("name", "mode"), [("a.tar", ""), ("a.tar.gz", "gz"), ("a.tgz", "gz"), ("a.tar.bz2", "bz2")])
+def test_a_tar_archive_with_a_table_beside_its_layer(tmp_path, monkeypatch, name, mode):
+    (folder := tmp_path / "sheet").mkdir()
+    lots().to_file(folder / "lots.shp")
+    (folder / "lots.csv").write_text(f'lot,owner,WKT\n1,Ames,"{LOT.wkt}"\n')
+    (folder / "broken.xlsx").write_text("not a workbook")
+    with tarfile.open(tmp_path / name, f"w:{mode}") as archive:
+        archive.add(folder, "./sheet")
+    project = Project(tmp_path / name)
+    assert [on_ground(layer)[0].area for layer in project.layers] == [approx(AREA, rel=1e-5)]
+    assert [(table.name, list(table.columns)) for table in project.tables] == [("lots table", ["lot", "owner"])]
+    monkeypatch.setattr("geovec.geometry.limits.MAX_FILE_BYTES", 500)
+    with pytest.raises(GeoVecError, match="use a part"):
+        Project(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "download",
+    [
+        {
+            "geometryType": "esriGeometryPolygon",
+            "features": [{"geometry": {"rings": [square()]}}],
+            "exceededTransferLimit": True,
+        },
+        {"type": "FeatureCollection", "features": [], "properties": {"exceededTransferLimit": True}},
+    ],
+)
+def test_a_download_that_its_server_cut_off_is_refused(tmp_path, download):
+    (tmp_path / "a.json").write_text(json.dumps(download))
+    with pytest.raises(GeoVecError, match="only a part"):
+        read_layer(tmp_path / "a.json")
+
+
+def test_a_whole_download_in_esri_json(tmp_path):
+    download = {
+        "geometryType": "esriGeometryPolygon",
+        "spatialReference": {"wkid": 4326},
+        "fields": [{"name": "LU", "type": "esriFieldTypeString", "alias": "Land use"}],
+        "features": [{"attributes": {"LU": "R"}, "geometry": {"rings": [square()[::-1]]}}],
+        "exceededTransferLimit": False,
+    }
+    (tmp_path / "a.json").write_text(json.dumps(download))
+    layer = read_layer(tmp_path / "a.json")
+    assert (on_ground(layer)[0].area, layer.columns["LU"].alias) == (approx(AREA, rel=1e-5), "Land use")
+
+
 def test_a_gzipped_file(tmp_path):
     (tmp_path / "a.geojson.gz").write_bytes(gzip.compress(lots(4326).to_json().encode()))
     assert on_ground(read_layer(tmp_path / "a.geojson.gz"))[0].area == approx(AREA, rel=1e-5)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f'lot,WKT\n007,"{LOT.wkt}"\n',
-        f"\ufefflot;geometry;x;y\r\n007;{shapely.force_3d(LOT, 9).wkt};1;2\r\n",
-        f" lot\tthe_geom\n007 \t{LOT.wkb_hex}\n",
-    ],
-)
-def test_a_table_of_outlines_keeps_its_codes(tmp_path, text):
-    (tmp_path / "a.csv").write_text(text, encoding="utf-8")
-    layer = read_layer(tmp_path / "a.csv", crs="EPSG:4326")
-    assert on_ground(layer)[0].area == approx(AREA, rel=1e-5)
-    assert (layer.columns["lot"].texts[0], layer.columns["lot"].numbers) == ("007", None)
-
-
-ROWS = [f'007,"{LOT.wkt}"', f'8,"{LOT.buffer(SIDE).wkt}"']
-CLEAN = "\n".join(["lot,WKT", *ROWS])
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        f"Parcels of the commune, 2024\nSource: the cadastre,\n\n{CLEAN}",
-        "\n".join(["lot,WKT", "", ROWS[0], ",", " ", ROWS[1], ",", ""]),
-        "\ufeffsep=;\r\n" + CLEAN.replace(',"', ';"').replace(",WKT", ";WKT"),
-        CLEAN.replace('"POLY', '"SRID=4326;POLY'),
-        "\n".join(["lot,WKT", ROWS[0], "lot,WKT", ROWS[1]]),
-        CLEAN.replace("lot,WKT", "lot,WKT,2020").replace("\n", "\r"),
-        CLEAN.replace(',"', "|").replace('"', "").replace(",WKT", "|WKT"),
-    ],
-    ids=["a title", "empty rows", "sep=", "EWKT", "two headers", "a year for a name", "pipes"],
-)
-def test_a_table_as_people_save_it_reads_as_a_clean_one(tmp_path, text):
-    (tmp_path / "a.csv").write_bytes(text.encode())
-    layer = read_layer(tmp_path / "a.csv", crs="EPSG:4326")
-    assert (layer.ids.tolist(), layer.columns["lot"].texts.tolist()) == ([1, 2], ["007", "8"])
-    assert shapely.equals_exact(layer.geometries, [LOT, LOT.buffer(SIDE)], 1e-12).all()
-
-
-@pytest.mark.parametrize(
-    "rows",
-    [
-        'lat,lon,value,codes\n48.8,-2.4,"1,250,000.5","101,102"\n48.8,−2.4,"4,500",103',
-        "lat;lon;value;codes\n48,8;-2,4;1.250.000,5;101,102\n48,8;-2,4;4.500;103",
-        "lat\tlon\tvalue\tcodes\n48,8\t-2,4\t1\xa0250\xa0000,5\t101,102\n48,8\t-2,4\t4 500\t103",
-    ],
-)
-def test_numbers_are_read_as_a_spreadsheet_formats_them(tmp_path, rows):
-    (tmp_path / "a.csv").write_text(rows, encoding="utf-8")
-    layer = read_layer(tmp_path / "a.csv")
-    assert layer.places.tolist() == [[-2.4, 48.8]] * 2
-    assert layer.columns["value"].numbers.tolist() == [1_250_000.5, 4500]
-    assert layer.columns["codes"].texts.tolist() == ["101,102", "103"]
-
-
-def test_a_table_tells_its_crs_by_its_srid_or_its_prj(tmp_path):
-    lot = lots().geometry[0]
-    extended = shapely.to_wkb(shapely.set_srid(lot, 2154), hex=True, include_srid=True)
-    (tmp_path / "a.csv").write_text(f'geom\n"SRID=2154;{lot.wkt}"\n')
-    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(f"geom\n{extended}\n".encode()))
-    (tmp_path / "c.csv").write_text(f"geom\n{lot.wkt}\n")
-    (tmp_path / "c.prj").write_text(lots().crs.to_wkt("WKT1_ESRI"))
-    with zipfile.ZipFile(tmp_path / "d.zip", "w") as archive:
-        archive.write(tmp_path / "a.csv", "data/a.csv")
-    for name in ("a.csv", "b.csv.gz", "c.csv", "d.zip"):
-        assert on_ground(read_layer(tmp_path / name))[0].area == approx(AREA, rel=1e-5), name
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("Schools\nname,lat,lon\nNorth, upper,48.8,2.4", "line 3 .* more cells"),
-        ('name,lat,lon\n"North,48.8,2.4\nSouth,48.7,2.4', "quotation marks"),
-        ("geom\nSRID=4326;POINT(2 48)\nSRID=4258;POINT(2 48)", "more than one CRS"),
-        ("geom;pupils\nPOINT(2 48);1.310", "1.310 in the column pupils"),
-        ("name,pupils\nNorth,310", "WKT column"),
-    ],
-)
-def test_a_table_that_would_be_misread_is_refused(tmp_path, text, cause):
-    (tmp_path / "a.csv").write_text(text)
-    with pytest.raises(GeoVecError, match=cause):
-        read_layer(tmp_path / "a.csv")
 
 
 @pytest.mark.parametrize("odd", [{"type": "feature"}, {"type": "Featur"}, {"Type": "Feature"}, {}])
@@ -195,19 +169,6 @@ def test_a_geojson_sequence_is_read_whole_or_refused(tmp_path):
     (tmp_path / "a.geojsonl").write_text(line * 2 + line.replace("Feature", "Featur") + line)
     with pytest.raises(GeoVecError, match="entry 3"):
         read_layer(tmp_path / "a.geojsonl")
-
-
-def test_longitudes_in_a_table_are_degrees_whatever_the_parcels_are_in(tmp_path):
-    (tmp_path / "a.csv").write_text("name,Latitude,Longitude,pupils\nNorth,48.8,2.4,310\nSouth,48.7,2.4,\n")
-    layer = read_layer(tmp_path / "a.csv", crs="EPSG:2154")
-    assert layer.places[0] == approx([2.4, 48.8])
-    assert layer.columns["pupils"].numbers == approx([310, math.nan], nan_ok=True)
-
-
-def test_arcs_are_followed_closely(tmp_path):
-    circle = "CURVEPOLYGON(CIRCULARSTRING(500000 5400000,500060 5400000,500000 5400000))"
-    (tmp_path / "a.csv").write_text(f'lot,WKT\n1,"{circle}"\n')
-    assert read_layer(tmp_path / "a.csv", crs="EPSG:25831").geometries[0].area == approx(math.pi * 900, rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -270,32 +231,3 @@ def test_a_layer_past_a_limit_is_refused(tmp_path, monkeypatch, limit, value):
     monkeypatch.setattr(f"geovec.geometry.limits.{limit}", value)
     with pytest.raises(GeoVecError, match="use a part"):
         geojson(tmp_path / "a.geojson", *[multipolygon([square()])] * 2)
-
-
-@pytest.mark.parametrize("row", ["text,deg,deg", ",-,-", "Unknown,0,0"])
-def test_a_row_of_a_table_of_points_that_has_no_place_is_no_point(tmp_path, row):
-    (tmp_path / "a.csv").write_text(f"name,lat,lon\n{row}\nNorth,48.8,2.4\n", encoding="utf-8")
-    geometries = read_layer(tmp_path / "a.csv").geometries
-    assert shapely.get_coordinates(geometries).tolist() == [[2.4, 48.8]]
-
-
-def test_a_csv_with_a_nul_byte_is_refused_and_does_not_lose_the_row(tmp_path):
-    (tmp_path / "a.csv").write_bytes(b"name,lat,lon\nNor\0th,48.8,2.4\nSouth,48.7,2.4\n")
-    with pytest.raises(GeoVecError, match="NUL"):
-        read_layer(tmp_path / "a.csv")
-
-
-SCHOOLS = "lot,lat,lon,pupils\n1,20.5,2.4,310\n2,20.7,2.6,90\n"
-
-
-@pytest.mark.parametrize("foot", ["Total,41.2,5,400", "TOTAL:,,,400", "Sum,41.2,5.0,400\nAverage,20.6,2.5,200"])
-def test_a_row_of_totals_is_no_feature(tmp_path, foot):
-    (tmp_path / "a.csv").write_text(SCHOOLS + foot)
-    layer = read_layer(tmp_path / "a.csv")
-    assert layer.places.tolist() == [[2.4, 20.5], [2.6, 20.7]]
-    assert layer.columns["lot"].numbers.tolist() == [1, 2]
-
-
-def test_a_place_that_is_named_total_is_kept(tmp_path):
-    (tmp_path / "a.csv").write_text(SCHOOLS + "Total,20.9,2.5,0")
-    assert len(read_layer(tmp_path / "a.csv")) == 3
