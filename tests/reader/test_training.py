@@ -1,6 +1,7 @@
 """The generator and the training command, on a tiny random base."""
 
 import json
+import time
 from itertools import islice
 from random import Random
 
@@ -13,8 +14,10 @@ from typer.testing import CliRunner
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
 from geovec.query.reader.mentions.mention import placeholder_form
-from geovec.query.reader.network.base import BASE_FOLDER_VARIABLE, BaseEncoder
+from geovec.query.reader.network.base import BASE_FOLDER_VARIABLE, BaseEncoder, fetch_base
 from geovec.query.reader.network.grammar import SYMBOLS, slots_of
+from geovec.query.reader.network.weights import Weights
+from geovec_train import loop
 from geovec_train.reader import training
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.cli import app
@@ -77,15 +80,40 @@ def test_a_seed_fixes_the_weights(train, tmp_path):
     assert not torch.equal(first["pointer.weight"], other["pointer.weight"])
 
 
-def test_an_unfinished_run_is_resumed_and_a_finished_one_is_kept(train, tmp_path):
-    _, description = train(tmp_path, "--steps", 2)
-    with pytest.raises(GeoVecError, match="finished reader"):
-        train(tmp_path, "--steps", 2)
-    description["runs"][-1]["steps"] = 3
-    (tmp_path / "reader.json").write_text(json.dumps(description))
+def test_an_unfinished_run_is_usable_and_resumed_and_a_finished_one_is_kept(train, tmp_path, monkeypatch):
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    sizes, loss_of = [], training.loss_of
+
+    def killed_once(network, splitter, chunk):
+        sizes.append(len(chunk))
+        if len(sizes) == 2 * training.CHUNKS_PER_STEP + 1:
+            sizes[-1] = 0
+            raise GeoVecError("killed")
+        return loss_of(network, splitter, chunk)
+
+    monkeypatch.setattr(training, "loss_of", killed_once)
+    with pytest.raises(GeoVecError, match="killed"):
+        train(tmp_path, "--steps", 3)
+    assert Weights.load(tmp_path, fetch_base()).description.runs[-1]["steps_done"] == 2
     (run,) = train(tmp_path, "--steps", 3)[1]["runs"]
-    assert run["steps_done"] == 3
-    assert 0 < run["questions_done"] - description["runs"][-1]["questions_done"] < run["questions_done"] * 0.6
+    assert (run["steps_done"], run["questions_done"]) == (3, sum(sizes))
+    assert len(sizes) == 3 * training.CHUNKS_PER_STEP + 1
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["reader.json", "reader.safetensors"]
+    with pytest.raises(GeoVecError, match="finished reader"):
+        train(tmp_path, "--steps", 3)
+
+
+def test_a_run_ends_when_its_minutes_are_spent(train, tmp_path, monkeypatch):
+    seconds, loss_of = [0], training.loss_of
+    monkeypatch.setattr(time, "monotonic", lambda: seconds[0])
+
+    def ten_seconds(*arguments):
+        seconds[0] += 10
+        return loss_of(*arguments)
+
+    monkeypatch.setattr(training, "loss_of", ten_seconds)
+    (run,) = train(tmp_path, "--minutes", 1)[1]["runs"]
+    assert (run["steps_done"], run["seconds_done"]) == (2, 60)
 
 
 def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch):
@@ -103,7 +131,6 @@ def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch
 def test_an_office_teaches_its_own_wording(reader, town, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "POOL", 60)
     monkeypatch.setattr(training, "PIECES_PER_CHUNK", 60)
-    monkeypatch.setattr(training, "WARM_UP_STEPS", 1)
     plain = "Which parcels are within {} of {}?"
     taught = {"question": "Run a halo on B at 300 ft", "means": plain.format("300 ft", "B")}
     asked, meant = "run a halo on C at 90 m", reader.read(plain.format("90 m", "C"), town)

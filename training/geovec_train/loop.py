@@ -12,12 +12,13 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from pydantic import BaseModel
-from safetensors.torch import load_file, save
+from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
 from geovec_train.logs import StageLog
+from geovec_train.optimizers import Optimizers
 from geovec_train.processes import Processes
 from geovec_train.recipe import Schedule
 
@@ -39,6 +40,7 @@ class Stage:
     trained: Iterable[nn.Parameter]
     slow: Iterable[nn.Parameter] = ()
     prepare: Callable[[], object] = lambda: None  # fills the stage's caches, unless it is finished already
+    on_save: Callable[[int], object] = lambda _steps: None  # called in the main process, each minute and at the end
 
 
 class Trainer:
@@ -56,12 +58,12 @@ class Trainer:
     def run(self, stage: Stage) -> int:
         """Returns the number of steps that the stage has had."""
         schedule, started = stage.schedule, time.monotonic()
-        groups = [{"params": list(stage.trained)}, {"params": list(stage.slow)}]
+        trained, slow = list(stage.trained), list(stage.slow)
         stage.model.requires_grad_(False)
-        parameters = nn.ParameterList(parameter for group in groups for parameter in group["params"]).requires_grad_()
-        optimizer = torch.optim.AdamW(groups, weight_decay=schedule.weight_decay, fused=True)
+        parameters = nn.ParameterList(trained + slow).requires_grad_()
+        optimizers = Optimizers(stage.model, trained, slow, schedule)
         path = self.folder / f"{stage.name}.safetensors"
-        step, share = _restore(path, parameters, optimizer) if path.exists() else (0, 0.0)
+        step, share = _restore(path, parameters, optimizers) if path.exists() else (0, 0.0)
         if share >= 1 or not schedule.steps:
             return step
 
@@ -72,22 +74,21 @@ class Trainer:
         deadline = started + 60 * (schedule.minutes or math.inf) * (1 - share)
         first_share, first_time = share, (saved := time.monotonic())
         while share < 1:
-            factor = min((share + 1 / schedule.steps) / WARM_UP_SHARE, (1 + math.cos(math.pi * share)) / 2)
-            for group, rate in zip(optimizer.param_groups, (schedule.rate, schedule.slow_rate), strict=True):
-                group["lr"] = rate * factor
             losses = self._accumulate(objective, stage, step)
             nn.utils.clip_grad_norm_(parameters, GRADIENT_CLIP)
-            optimizer.step()
-            optimizer.zero_grad()
+            optimizers.step(_rate_factor(schedule, share))
             step += 1
             timed = first_share + (1 - first_share) * (time.monotonic() - first_time) / max(deadline - first_time, 1e-9)
             share = max(step / schedule.steps, self.processes.agree(min(timed, 1)) if schedule.minutes else 0)
             if log:
                 self.on_step(log.record(step, losses))
                 if share >= 1 or time.monotonic() - saved > SECONDS_BETWEEN_SAVES:
-                    _save(path, step, share, parameters, optimizer)
+                    stage.on_save(step)
+                    _save(path, step, share, parameters, optimizers)
                     log.report(step, share)
                     saved = time.monotonic()
+        if log:
+            log.writer.close()  # Windows cannot delete a folder while a file in it is open.
         self.processes.wait()
         self.processes.accelerator.free_memory()
         return step
@@ -116,6 +117,12 @@ class _Objective(nn.Module):
         return self.losses(rng)
 
 
+def _rate_factor(schedule: Schedule, share: float) -> float:
+    """The part of the full learning rate to use when `share` of the stage is done."""
+    decayed = max(share - schedule.steady_share, 0) / (1 - schedule.steady_share)
+    return min((share + 1 / schedule.steps) / WARM_UP_SHARE, (1 + math.cos(math.pi * decayed)) / 2)
+
+
 def _claim(folder: Path, settings: str) -> None:
     """Saved stages are only ever resumed under the settings that began them."""
     record = folder / "settings.json"
@@ -126,17 +133,17 @@ def _claim(folder: Path, settings: str) -> None:
         draft.write_text(settings, encoding="utf-8")
 
 
-def _save(path: Path, steps: int, share: float, parameters: nn.ParameterList, optimizer: torch.optim.Optimizer) -> None:
+def _save(path: Path, steps: int, share: float, parameters: nn.ParameterList, optimizers: Optimizers) -> None:
     tensors = {"done": torch.tensor([steps, share], dtype=torch.float64)}
     for index, parameter in enumerate(parameters):
-        state = {"value": parameter.detach(), **optimizer.state.get(parameter, {})}
+        state = {"value": parameter.detach(), **optimizers.state(parameter)}
         tensors |= {f"{index}.{name}": tensor.contiguous() for name, tensor in state.items()}
     with replacing(path) as draft:
         draft.write_bytes(save(tensors))
 
 
-def _restore(path: Path, parameters: nn.ParameterList, optimizer: torch.optim.Optimizer) -> tuple[int, float]:
-    tensors = load_file(path)
+def _restore(path: Path, parameters: nn.ParameterList, optimizers: Optimizers) -> tuple[int, float]:
+    tensors = load(path.read_bytes())  # Not mapped into memory, or Windows could not replace the file at a save.
     steps, share = tensors.pop("done").tolist()
     for key, tensor in tensors.items():
         index, name = key.split(".")
@@ -144,5 +151,5 @@ def _restore(path: Path, parameters: nn.ParameterList, optimizer: torch.optim.Op
         if name == "value":
             parameter.data.copy_(tensor)
         else:
-            optimizer.state[parameter][name] = tensor.to(parameter.device)
+            optimizers.state(parameter)[name] = tensor.to(parameter.device)
     return int(steps), share

@@ -2,8 +2,9 @@
 
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
 
 from geovec.errors import GeoVecError
 from geovec.model.config import ModelConfig, Settings
@@ -31,6 +32,8 @@ class Schedule(Settings):
     rate: PositiveFloat
     slow_rate: float = 0.0
     weight_decay: float = 0.01
+    muon: bool = False  # Muon for the weight matrices at `rate`, which alone then decay; AdamW for the rest
+    steady_share: Annotated[float, Field(ge=0, lt=1)] = 0.0  # of the stage, before the rate starts to fall
     minutes: PositiveFloat | None = None  # by the clock; the stage ends then, if its steps have not
 
 

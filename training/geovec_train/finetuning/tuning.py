@@ -25,8 +25,9 @@ def tune(
     encoder, readers = model.encoder, model.readers
 
     def schedule(share: float, batch: int, rate: float, slow_rate: float = 0) -> Schedule:
-        rates = {"rate": rate, "slow_rate": slow_rate, "weight_decay": 0}
-        return Schedule(steps=MOST_STEPS, minutes=share * minutes, batch=batch, **rates)
+        return Schedule(
+            steps=MOST_STEPS, minutes=share * minutes, batch=batch, rate=rate, slow_rate=slow_rate, weight_decay=0
+        )
 
     def losses(rng: Generator) -> Losses:
         example = dataset[int(rng.integers(len(dataset)))]

@@ -1,6 +1,5 @@
 """`geovec-train reader`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -21,14 +20,13 @@ def reader(
     ] = None,
     steps: Annotated[int | None, typer.Option(min=1, help="By default 6,000, or 150 with --examples.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="End after this long, if that is sooner.")] = None,
-    rate: Annotated[float | None, typer.Option(help="By default 0.002, or 0.0003 with --examples.")] = None,
+    rate: Annotated[float | None, typer.Option(min=0, help="By default 0.002, or 0.0003 with --examples.")] = None,
     seed: int = 0,
 ) -> None:
     """Train the question reader on generated questions, and on an office's own."""
     from geovec_train.reader.recipe import train_reader  # These import torch, which `--help` never needs.
     from geovec_train.reader.training import Run
 
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
     usual = Run.teaching() if examples else Run(seed, steps=6000, minutes=None, rate=2e-3)
     run = Run(seed, steps or usual.steps, minutes, rate or usual.rate)
     train_reader(out, run, start, examples, held_out or [])

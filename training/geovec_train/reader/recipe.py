@@ -1,5 +1,6 @@
 """Puts a run together: where it starts from, and what it is fed."""
 
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from random import Random
@@ -9,27 +10,33 @@ import torch
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
 from geovec.query.reader.network.base import fetch_base
+from geovec.query.reader.network.inventory import Inventory
 from geovec.query.reader.network.parser import Size, Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
+from geovec_train.loop import Trainer
 from geovec_train.reader.corrections import mixed, read_corrections
 from geovec_train.reader.examples import generate, junk_words, lexicon_of
 from geovec_train.reader.held_out import HeldOut
 from geovec_train.reader.templates import Templates
-from geovec_train.reader.training import Run, train
+from geovec_train.reader.training import Run, reader_stage
+
+UNFINISHED = "unfinished-reader-run"  # The folder in `out` that a run resumes from, and removes at its end.
 
 
 def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | None, held_out: list[Path]) -> None:
-    base = fetch_base()
+    base, work = fetch_base(), out / UNFINISHED
+    resumed = (out / DESCRIPTION_FILE).exists()
+    if resumed and not work.exists():
+        raise GeoVecError(f"{out} holds a finished reader: name another folder with --out, and this one with --start.")
     torch.manual_seed(run.seed)
-    if (out / DESCRIPTION_FILE).exists():
+    if resumed:
         weights = Weights.load(out, base)
         run = Run(**weights.description.runs[-1])
-        if run.progress >= 1:
-            raise GeoVecError(f"{out} holds a finished reader: name another folder with --out.")
     else:
         start = start or (SHIPPED if corrections else None)
         weights = Weights.load(start, base) if start else Weights.untrained(base, Size())
         weights.description.runs.append(asdict(run))
+        shutil.rmtree(work, ignore_errors=True)  # A run that ended before its first save leaves nothing to resume.
     splitter, templates = Splitter(base), Templates()
     weights.description.lexicon = lexicon_of(templates) + weights.description.lexicon
     reader = Reader(weights, splitter)
@@ -37,8 +44,16 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
     speller = reader.speller
     weights.description.lexicon = list(speller.lexicon)
     junk = junk_words(splitter.vocabulary, weights.network.encoder.words, weights.description.lexicon)
-    # A resumed or continued run must not meet the same questions again.
-    seed = f"{run.seed} {len(weights.description.runs)} {run.steps_done}"
-    examples = generate(templates, speller, junk, seed, HeldOut(held_out, speller))
+    held = HeldOut(held_out, speller)
+
+    trainer = Trainer(work, run.seed, Inventory.current())
     weights = weights.grown(base)
-    train(weights, splitter, mixed(examples, taught, Random(seed)) if taught else examples, run, out)
+    weights.network.to(trainer.device)
+    # A resumed or continued run must not meet the same questions again, nor may two processes.
+    seed = f"{run.seed} {len(weights.description.runs)} {run.steps_done} {trainer.processes.accelerator.process_index}"
+    examples = generate(templates, speller, junk, seed, held)
+    trainer.run(
+        reader_stage(weights, splitter, mixed(examples, taught, Random(seed)) if taught else examples, run, out)
+    )
+    if trainer.processes.is_main:
+        shutil.rmtree(work)

@@ -1,6 +1,5 @@
-"""The training loop."""
+"""The reader's batches and losses, as a stage of the training loop."""
 
-import logging
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
@@ -9,24 +8,23 @@ from pathlib import Path
 from random import Random
 from typing import Self
 
-import torch
-from torch import Tensor
+from numpy.random import Generator
 from torch.nn import functional
 
 from geovec.query.reader.network.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
 from geovec.query.reader.network.parser import Network, Splitter, padded
 from geovec.query.reader.network.weights import Weights
+from geovec_train.loop import Losses, Stage
 from geovec_train.reader.examples import Example
-from geovec_train.reader.optimiser import Optimiser
-
-log = logging.getLogger(__name__)
+from geovec_train.recipe import Schedule
+from geovec_train.terminal import CONSOLE
 
 POOL = 1500
 PIECES_PER_CHUNK = 380
 CHUNKS_PER_STEP = 3
-WARM_UP_STEPS = 30
-DECAY_SHARE = 0.6
-REPORT_SECONDS = 60
+STEADY_SHARE = 0.4
+WEIGHT_DECAY = 0.05
+TAG_LOSS_WEIGHT = 0.5
 NO_LABEL = -100
 SYMBOL_INDEX = {symbol: index for index, symbol in enumerate(SYMBOLS)}
 
@@ -49,12 +47,17 @@ class Run:
         return cls(seed=0, steps=150, minutes=minutes, rate=3e-4)
 
     @property
-    def progress(self) -> float:
-        return max(self.steps_done / self.steps, self.seconds_done / (60 * self.minutes) if self.minutes else 0.0)
-
-    @property
-    def current_rate(self) -> float:
-        return self.rate * min((self.steps_done + 1) / WARM_UP_STEPS, 1.0, (1 - self.progress) / DECAY_SHARE + 0.01)
+    def schedule(self) -> Schedule:
+        return Schedule(
+            steps=self.steps,
+            minutes=self.minutes,
+            batch=CHUNKS_PER_STEP,
+            rate=self.rate,
+            slow_rate=self.rate,
+            weight_decay=WEIGHT_DECAY,
+            muon=True,
+            steady_share=STEADY_SHARE,
+        )
 
 
 def chunks(examples: Iterator[Example], random: Random) -> Iterator[list[Example]]:
@@ -70,8 +73,8 @@ def chunks(examples: Iterator[Example], random: Random) -> Iterator[list[Example
         yield from made
 
 
-def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple[Tensor, int]:
-    """The summed loss of the programs and the tags, and how many programs are right at every step."""
+def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple[Losses, int]:
+    """The losses of the programs and the tags, by the piece, and how many programs are right at every step."""
     questions = [splitter(example.mentions) for example in chunk]
     action_rows, tag_rows = [], []
     for example, pieces in zip(chunk, questions, strict=True):
@@ -83,40 +86,40 @@ def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple
         )
         tags = dict(zip(pieces.firsts, map(TAGS.index, example.tags), strict=True))
         tag_rows.append([tags.get(at, NO_LABEL) for at in range(len(pieces.ids))])
-    actions = padded(action_rows, NO_LABEL)
-    slots = padded([[SLOT_NAMES.index(slot) for slot in slots_of(example.steps)] for example in chunk])
+    device = network.kind_rows.device
+    actions, tag_labels = (padded(rows, NO_LABEL).to(device) for rows in (action_rows, tag_rows))
+    slots = padded([[SLOT_NAMES.index(slot) for slot in slots_of(example.steps)] for example in chunk]).to(device)
     encoded = network.encode(questions)
     scores = network.score(encoded, actions.clamp(min=0), slots)
     program_loss = functional.nll_loss(scores.flatten(0, 1), actions.flatten(), reduction="sum")
-    tag_loss = functional.cross_entropy(
-        encoded.tags.flatten(0, 1), padded(tag_rows, NO_LABEL).flatten(), reduction="sum"
-    )
+    tag_loss = functional.cross_entropy(encoded.tags.flatten(0, 1), tag_labels.flatten(), reduction="sum")
     right = ((scores.argmax(dim=-1) == actions) | (actions == NO_LABEL)).all(dim=1)
-    return program_loss + 0.5 * tag_loss, int(right.sum())
+    losses = {"programs": program_loss / PIECES_PER_CHUNK, "tags": TAG_LOSS_WEIGHT * tag_loss / PIECES_PER_CHUNK}
+    return losses, int(right.sum())
 
 
-def train(weights: Weights, splitter: Splitter, examples: Iterator[Example], run: Run, out: Path) -> None:
-    """Trains to the end of `run`, and saves to `out` every minute, with the run as the description's last."""
-    network = weights.network.train()
-    optimiser = Optimiser(network.named_parameters())
-    batches = chunks(examples, Random(run.seed))
-    started = time.monotonic() - run.seconds_done
-    reported_at, total_loss, right, seen = run.seconds_done, 0.0, 0, 0
-    while run.progress < 1:
-        for chunk in islice(batches, CHUNKS_PER_STEP):
-            loss, chunk_right = loss_of(network, splitter, chunk)
-            (loss / (CHUNKS_PER_STEP * PIECES_PER_CHUNK)).backward()
-            total_loss, right, seen = total_loss + loss.item(), right + chunk_right, seen + len(chunk)
-            run.questions_done += len(chunk)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-        optimiser.step(run.current_rate)
-        run.steps_done += 1
-        run.seconds_done = time.monotonic() - started
-        if run.seconds_done - reported_at >= REPORT_SECONDS or run.progress >= 1:
-            log.info(
-                "step %d, %d questions: loss %.3f, programs right %.3f",
-                *(run.steps_done, run.questions_done, total_loss / seen, right / seen),
-            )
-            reported_at, total_loss, right, seen = run.seconds_done, 0.0, 0, 0
-            weights.description.runs[-1] = asdict(run)
-            weights.save(out)
+def reader_stage(weights: Weights, splitter: Splitter, examples: Iterator[Example], run: Run, out: Path) -> Stage:
+    """Each save writes a usable reader to `out`, with `run` as the last in its description."""
+    network, batches = weights.network.train(), chunks(examples, Random(run.seed))
+    started, right, seen = time.monotonic() - run.seconds_done, 0, 0
+
+    def losses(_rng: Generator) -> Losses:
+        nonlocal right, seen
+        chunk = next(batches)
+        chunk_losses, chunk_right = loss_of(network, splitter, chunk)
+        right, seen = right + chunk_right, seen + len(chunk)
+        return chunk_losses
+
+    def save(steps: int) -> None:
+        nonlocal right, seen
+        run.steps_done, run.seconds_done = steps, time.monotonic() - started
+        run.questions_done += seen
+        weights.description.runs[-1] = asdict(run)
+        weights.save(out)
+        CONSOLE.print(f"reader: {run.questions_done:,} questions, programs right {right / seen:.3f}")
+        right = seen = 0
+
+    # Muon suits hidden layers, so the output layers go to AdamW, as the stage's second group.
+    outputs = [*network.tagger.parameters(), *network.symbol_scores.parameters(), *network.pointer.parameters()]
+    hidden = [parameter for parameter in network.parameters() if parameter not in set(outputs)]
+    return Stage("reader", run.schedule, network, losses, hidden, outputs, on_save=save)

@@ -104,7 +104,8 @@ class Network(nn.Module):
             self.register_buffer(name, torch.tensor(table), persistent=False)
 
     def encode(self, questions: list[Pieces]) -> Encoded:
-        ids, kinds = padded([each.ids for each in questions]), padded([each.kinds for each in questions])
+        ids = padded([each.ids for each in questions]).to(self.kind_rows.device)
+        kinds = padded([each.kinds for each in questions]).to(ids.device)
         present = ids != 0
         states = self.encoder(ids, self.kind_rows[kinds], present)
         return Encoded(self.project(states), kinds, present, self.tagger(states))
@@ -114,7 +115,8 @@ class Network(nn.Module):
         memory, steps, symbol_count = encoded.states, actions.shape[1], len(self.inventory.symbols)
         before = actions.roll(1, dims=1)
         before[:, 0] = -1
-        pointed = (before - symbol_count)[..., None] == torch.arange(memory.shape[1])  # [batch, step, piece]
+        positions = torch.arange(memory.shape[1], device=memory.device)
+        pointed = (before - symbol_count)[..., None] == positions  # [batch, step, piece]
         used = pointed.cumsum(dim=1) > 0
         # Seeing the mentions that are still unused, and the first of them, tells the decoder when a list is done.
         waiting = self.binding[encoded.kinds][:, None] & ~used
@@ -122,7 +124,7 @@ class Network(nn.Module):
         context = torch.cat([(mask.float() @ memory) for mask in (pointed, upcoming, waiting * 0.5)], dim=-1)
         symbols = before.masked_fill((before < 0) | (before >= symbol_count), symbol_count)
         states = self.symbols(symbols) + self.slots(slots) + self.steps.weight[:steps] + self.context(context)
-        causal = nn.Transformer.generate_square_subsequent_mask(steps)
+        causal = nn.Transformer.generate_square_subsequent_mask(steps, memory.device)
         # Given a padding mask, torch imports sympy to check it, which costs a first question half a second.
         padding = None if encoded.present.all() else ~encoded.present
         for layer in self.decoder:
