@@ -4,6 +4,7 @@ import csv
 import io
 import sqlite3
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,11 @@ import pyogrio
 import shapely
 from numpy.typing import NDArray
 from pyogrio.errors import DataLayerError, DataSourceError
-from pyproj import Transformer
 
 from geovec.answer.reply import Answer, Table
 from geovec.errors import GeoVecError
 from geovec.files import replacing
+from geovec.geometry.datum import convert
 from geovec.io.inputs import check_replaceable
 from geovec.query.evaluation.workspace import Workspace
 from geovec.rules.formulas import escape_formulas
@@ -94,8 +95,7 @@ def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
         keys = [workspace.point_key if one == "point" else workspace.key_of(*workspace.find(one)) for one in ids]
         shapes = np.empty(len(keys), dtype=object)
         for layer, positions, rows in workspace.by_layer(np.array(keys, dtype=np.int64)):
-            to_parcels = Transformer.from_crs(layer.crs, crs, always_xy=True).transform
-            shapes[positions] = shapely.transform(layer.native(rows), to_parcels, interleaved=False)
+            shapes[positions] = shapely.transform(layer.native(rows), partial(convert, source=layer.crs, target=crs))
         wkb = shapely.to_wkb(shapes)
     polygons = wkb is not None and (shapely.get_dimensions(shapes) == 2).all()
     geometry_type = None if wkb is None else "MultiPolygon" if polygons else "Unknown"

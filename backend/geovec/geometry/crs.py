@@ -15,7 +15,7 @@ MAX_STRAYS = 0.05
 
 def parse_crs(text: str | CRS) -> CRS:
     try:
-        return CRS.from_user_input(text).to_2d()
+        return CRS(text.srs if isinstance(text, CRS) else text).to_2d()
     except CRSError as error:
         raise GeoVecError(f"'{str(text)[:60]}' is not a known CRS; give a code such as EPSG:25832.") from error
 

@@ -1,7 +1,7 @@
 """The local metric frame in which everything is measured."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -9,19 +9,15 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS, Geod, Transformer
 
+from geovec.geometry.datum import WGS84 as WGS84
+from geovec.geometry.datum import to_degrees as to_degrees
+
 Geometries = NDArray[np.object_]
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-WGS84 = CRS.from_epsg(4326)
 ELLIPSOID = Geod(ellps="WGS84")
-
-
-@lru_cache(maxsize=64)
-def to_degrees(crs: CRS) -> Transformer:
-    """From `crs` to WGS 84 longitude and latitude, with x first on both sides as GDAL and QGIS store it."""
-    return Transformer.from_crs(crs, WGS84, always_xy=True)
 
 
 def as_array(geometries: Any) -> Geometries:

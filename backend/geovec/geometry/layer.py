@@ -1,5 +1,6 @@
 """A layer in memory: ids, geometry and columns, repaired and projected only as far as questions need."""
 
+import copy
 import threading
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -12,6 +13,7 @@ from pyproj import CRS
 
 from geovec.errors import GeoVecError
 from geovec.geometry.crs import off_the_globe, settle_crs
+from geovec.geometry.datum import Transformation, pin_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
 from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
@@ -50,6 +52,7 @@ class Layer(Table):
         *,
         fallback_crs: str | CRS | None = None,
         whole: Whole | None = None,
+        transformation: Transformation | None = None,
     ) -> None:
         check_size(name, len(geometries), shapely.get_num_coordinates(geometries).sum())
         if ids is not None and len(ids) != len(geometries):
@@ -59,9 +62,10 @@ class Layer(Table):
         self.known_roles: Roles | None = None  # As the user corrected them, or as a client saw the whole layer.
         self._inferred_roles: dict[bool, Roles] = {}
         stored = _drawable(geometries)
-        self.crs = settle_crs(name, stored, crs, fallback_crs)
-        if self.crs.is_geographic:
-            stored[off_the_globe(shapely.bounds(stored), self.crs)] = shapely.Polygon()
+        crs = settle_crs(name, stored, crs, fallback_crs)
+        if crs.is_geographic:
+            stored[off_the_globe(shapely.bounds(stored), crs)] = shapely.Polygon()
+        self.crs = pin_crs(name, crs, shapely.bounds(stored), whole.bounds if whole else None, transformation)
         # Unrepaired, so that opening a county does not wait for a validity check of every parcel.
         self.stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
@@ -78,8 +82,19 @@ class Layer(Table):
         ids: Sequence[int | str] | None = None,
         columns: Mapping[str, Any] | None = None,
         whole: Whole | None = None,
+        transformation: Transformation | None = None,
     ) -> "Layer":
-        return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole)
+        return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole, transformation=transformation)
+
+    def aligned_with(self, parcels: "Layer") -> "Layer":
+        """Give this layer with the datum shift that suits the parcels' region, which is mostly its own."""
+        crs = parcels.crs.pin(self.crs)
+        if crs.pipeline == self.crs.pipeline:
+            return self
+        aligned = copy.copy(self)
+        aligned.crs, aligned._slots = crs, {}
+        vars(aligned).pop("places", None)
+        return aligned
 
     @cached_property
     def geometries(self) -> Geometries:

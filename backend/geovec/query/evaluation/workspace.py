@@ -49,6 +49,7 @@ class Workspace:
         if point and not (abs(point[0]) <= 360 and abs(point[1]) <= 90):
             raise GeoVecError("The point is not in degrees; give its longitude and then its latitude, in WGS 84.")
         self.parcels = self.layer(parcels)
+        self.layers = {name: layer.aligned_with(self.parcels) for name, layer in self.layers.items()}
         self.point, self.tolerance, self.terms, self.mark_ids = point, tolerance, list(terms), mark_ids
         self._numbered = [*self.layers.values(), Layer("point", as_array(shapely.Point(*point or ())), WGS84)]
         self.point_key = (len(self._numbered) - 1) << ROW_BITS
