@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import geopandas
 import numpy as np
 import pytest
+import rasterio
 import shapely
 from PIL import Image, ImageDraw
 from pyproj import Transformer
@@ -94,6 +95,14 @@ def test_an_exported_map_is_put_in_its_place(project, tmp_path, how):
     assert answer.explanation is None
 
 
+def test_a_geotiff_brings_its_own_place_and_crs(project, tmp_path):
+    with rasterio.open(exported(tmp_path, crs=3857, turn=0.5)) as png:
+        placed = {"crs": "EPSG:3857", "transform": png.transform, "dtype": "uint8"}
+        with rasterio.open(tmp_path / "own.tif", "w", "GTiff", png.width, png.height, png.count, **placed) as tiff:
+            tiff.write(png.read())
+    assert project.ask(MARKED, picture=MapImage.open(tmp_path / "own.tif")).features == [23]
+
+
 def test_an_extent_places_a_picture_with_no_world_file(project, tmp_path):
     path = exported(tmp_path)
     path.with_suffix(".pgw").unlink()
@@ -108,7 +117,8 @@ def test_an_extent_places_a_picture_with_no_world_file(project, tmp_path):
     [
         ("map.png", "text", "cannot read the picture"),
         ("map.pgw", "1 0 0", "six numbers"),
-        ("map.pgw", "0 " * 6, "area"),
+        ("map.pgw", "1\n" * 6, "area"),
+        ("map.pgw", "\ufeff1\n0.1\n0.1\n-1\n0\n0\n", "byte-order mark"),
     ],
 )
 def test_a_faulty_picture_is_refused(tmp_path, name, content, cause):
