@@ -10,6 +10,7 @@ import pytest
 import rasterio
 import shapely
 from pyproj import CRS, Geod, Transformer
+from pyproj.transformer import TransformerGroup
 
 from geovec.errors import GeoVecError
 from geovec.geometry.datum import Transformation
@@ -81,6 +82,14 @@ def test_the_projects_own_transformation_is_followed(target):
     layer = chosen("+step +proj=geogoffset +dlat=36 +dlon=-18", target)
     unshifted = Transformer.from_crs(26719, 4267, always_xy=True).transform(*layer.stored[0].bounds[:2])
     assert layer.places[0] == pytest.approx(np.add(unshifted, [-0.005, 0.01]), abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:Best transformation")
+def test_a_transformation_that_the_project_holds_the_other_way_round_is_reversed():
+    backward = TransformerGroup(4326, 26719, always_xy=True).transformers[1]
+    own = Transformation(backward.to_proj4(), CRS(4326), reverse=True)
+    layer = Layer("parcels", lots("EPSG:26719", 3), "EPSG:26719", transformation=own)
+    assert backward.transform(*layer.places[0]) == pytest.approx(layer.stored[0].bounds[:2], abs=0.01)
 
 
 @pytest.mark.parametrize(

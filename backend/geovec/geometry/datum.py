@@ -32,10 +32,14 @@ for _folder in filter(None, os.environ.get(GRID_FOLDERS_VARIABLE, "").split(os.p
 
 
 class Transformation(NamedTuple):
-    """One that the user chose: a PROJ `pipeline` from a layer's CRS to `target`, with x first on both sides."""
+    """One that the user chose: a PROJ `pipeline` from a layer's CRS to `target`, with x first on both sides.
+
+    With `reverse`, the pipeline runs from `target` to the layer's CRS.
+    """
 
     pipeline: str
     target: CRS
+    reverse: bool = False
 
 
 class Region(NamedTuple):
@@ -58,13 +62,11 @@ class PinnedCRS(CustomConstructorCRS):
 
     @cached_property
     def pipeline(self) -> str:
-        if self.transformation is None:
-            parts = [_best_pipeline(self.srs, self.region)]
-        else:
-            parts = [self.transformation.pipeline, _best_pipeline(self.transformation.target.srs, self.region)]
-        steps = " ".join(f"+step {part.strip()}".removeprefix("+step +proj=pipeline ") for part in parts)
+        own = self.transformation
+        steps = _steps(own.pipeline, own.reverse) if own else []
+        steps += _steps(_best_pipeline((own.target if own else self).srs, self.region))
         # A context layer may reach beyond a grid. It goes unshifted there, rather than to infinity.
-        return "+proj=pipeline " + GRIDS.sub(r"\g<0>,null", steps)
+        return "+proj=pipeline " + GRIDS.sub(r"\g<0>,null", " ".join(f"+step {step}" for step in steps))
 
     @cached_property
     def to_degrees(self) -> Transformer:
@@ -101,6 +103,13 @@ def pin_crs(
     if transformation:
         _check_transformation(name, pinned, transformation.pipeline)
     return pinned
+
+
+def _steps(pipeline: str, reverse: bool = False) -> list[str]:
+    steps = [step.split() for step in pipeline.replace("+proj=pipeline", "").split("+step") if step.strip()]
+    if reverse:
+        steps = [[term for term in step if term != "+inv"] + ["+inv"] * ("+inv" not in step) for step in steps[::-1]]
+    return [" ".join(step) for step in steps]
 
 
 @lru_cache(maxsize=64)
