@@ -26,10 +26,10 @@ QUESTION = "Which is closer to C, A or B?"
 
 
 def with_tokens(model, scene, image, vision):
-    perceived = model.perceive(scene_input(scene, image, vision, model.config.encoder))
-    text, spatial = model.reason(perceived, [Question(QUESTION)])
-    generate(model, text, spatial)
-    return perceived.state.length + len(text.asker)
+    encoded = model.encode_scene(scene_input(scene, image, vision, model.config.encoder))
+    output = model(encoded, [Question(QUESTION)])
+    generate(model, output)
+    return encoded.state.length + len(output.text.asker)
 
 
 def with_geojson(model, scene, _image, vision):

@@ -3,9 +3,10 @@ import torch
 
 from geovec.errors import GeoVecError
 from geovec.geometry.render import Style, render_scene
-from geovec.model.answerer import Answerer, interpret
+from geovec.model.answerer import MAX_FREE_TOKENS, SETTING, Answerer, interpret
 from geovec.model.calibration import Calibration
 from geovec.model.generation import Utterance
+from geovec.model.inputs import Question
 
 
 @pytest.mark.parametrize(
@@ -47,8 +48,20 @@ def test_overlays_and_free_text_leave_the_answer_as_it_was(build_model, four_lot
     before, overlays = answerer.answer(*asked), answerer.overlays(*asked, parcel=1)
     assert (overlays.association.shape, overlays.attribution.shape) == ((4, 4), (32, 32))
     assert (overlays.attribution.min(), overlays.attribution.max()) == (0, 1)
-    assert answerer.explain(*asked, answer="B") != answerer.describe(*asked[:3])
+    answerer.describe(*asked[:3])
     assert answerer.answer(*asked) == before
+
+
+def test_a_description_is_the_backbones_own_text_with_nothing_fused(build_model, inputs_for, four_lots):
+    model, said = build_model(fusion_gate=0.0), []
+    inputs, words = inputs_for(model), f"{SETTING} Describe its colours and shapes. What is here?"
+    for _ in range(MAX_FREE_TOKENS):
+        if model.backbone.prompter.end not in said:
+            said.append(int(model(inputs, [Question(words, answer=tuple(said))]).logits[-1].argmax()))
+    expected = model.backbone.prompter.decode(said)
+    model.fusion.gates.data.fill_(1)
+    described = Answerer(model).describe(four_lots, render_scene(four_lots.window, four_lots.parcels), "What is here?")
+    assert described == (expected[: expected.rfind(".") + 1] or expected) != ""
 
 
 def test_typed_control_tokens_stay_text_and_a_long_question_is_refused(build_model):

@@ -6,6 +6,7 @@ import sys
 import pytest
 import torch
 from torch.testing import assert_close
+from transformers import PreTrainedModel
 
 from geovec.errors import GeoVecError
 from geovec.model import checkpoint
@@ -30,7 +31,7 @@ def test_a_checkpoint_gives_the_logits_it_was_saved_with(saved, inputs_for, monk
     model, _, folder = saved
     monkeypatch.setattr(checkpoint, "best_dtype", lambda _: dtype)
     question = [Question("Is A by the point?", (0.1, 0.1))]
-    before, after = (each(each.perceive(inputs_for(each)), question).cpu() for each in (model, load_checkpoint(folder)))
+    before, after = (each(inputs_for(each), question).logits.cpu() for each in (model, load_checkpoint(folder)))
     assert_close(after, before, atol=tolerance, rtol=0)
 
 
@@ -78,3 +79,10 @@ def test_a_backbone_that_cannot_be_downloaded_names_the_remedy(tmp_path):
     done = subprocess.run([sys.executable, "-c", script], env=offline, capture_output=True, text=True, check=False)
     assert "could not be downloaded" in done.stderr.splitlines()[-1]
     assert "GEOVEC_BACKBONE" in done.stderr.splitlines()[-1]
+
+
+def test_the_backbone_is_never_let_fetch_kernels(build_model, monkeypatch):
+    asked = []
+    monkeypatch.setattr(PreTrainedModel, "set_use_kernels", lambda _model, wanted, *_, **__: asked.append(wanted))
+    build_model().train()
+    assert asked == [False]

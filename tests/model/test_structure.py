@@ -53,7 +53,7 @@ def test_geometry_and_point_reach_the_picture_only_by_interaction(
 
 def test_an_object_state_sees_only_its_own_parcel(build_model, inputs_for):
     model = build_model()
-    scene = model.perceive(inputs_for(model))
+    scene = model.encode_scene(inputs_for(model))
     geometry, visual = (states.detach().requires_grad_() for states in (scene.state.geometry, scene.state.visual))
     objects = model.form_objects(replace(scene.state, geometry=geometry, visual=visual), scene.footprints, 4)
     for parcel, state in enumerate(objects):
@@ -70,7 +70,7 @@ def test_footprints_count_patches_from_the_north_west(build_model, inputs_for):
 
 def test_the_decoders_do_not_feed_the_language_path(build_model, inputs_for):
     model = build_model()
-    model(model.perceive(inputs_for(model)), QUESTIONS).square().sum().backward()
+    model(inputs_for(model), QUESTIONS).logits.square().sum().backward()
     assert all(parameter.grad is None for parameter in model.decoders.parameters())
     for part in (model.fusion, model.reasoner):
         assert all(parameter.grad is not None for parameter in part.parameters())
@@ -79,10 +79,10 @@ def test_the_decoders_do_not_feed_the_language_path(build_model, inputs_for):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_packing_and_caching_change_no_logit(build_model, inputs_for, recipe):
     model = build_model(**recipe)
-    alone = torch.cat([model(model.perceive(inputs_for(model)), [question]) for question in QUESTIONS])
-    cached = model.perceive(inputs_for(model))
+    alone = torch.cat([model(inputs_for(model), [question]).logits for question in QUESTIONS])
+    cached = model.encode_scene(inputs_for(model))
     model(cached, QUESTIONS[::-1])
-    assert_close(model(cached, QUESTIONS), alone, atol=1e-4, rtol=1e-4)
+    assert_close(model(cached, QUESTIONS).logits, alone, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize("family", ["smol", "qwen"])
@@ -109,7 +109,7 @@ def test_the_passes_add_up_to_the_backbones_own_forward(build_model, inputs_for,
     def with_geometry(_module, _arguments, embedded):
         return torch.cat([embedded[:, : len(scene)], geometry[None], embedded[:, -len(words) :]], 1)
 
-    ours = model(model.perceive(inputs), [question])
+    ours = model(inputs, [question]).logits
     backbone.language.embed_tokens.register_forward_hook(with_geometry)
     assert_close(ours, backbone.model(input_ids=ids, **picture).logits[0, -3:], atol=1e-4, rtol=1e-4)
 
@@ -119,11 +119,10 @@ def test_the_training_answer_changes_no_spatial_state(build_model, inputs_for, r
     model = build_model(**recipe)
 
     def states(answer):
-        scene = model.perceive(inputs_for(model))
-        text, spatial = model.reason(scene, [replace(question, answer=answer) for question in QUESTIONS])
-        return [scene.objects, spatial.selection.role_logits, *spatial.roles, *spatial.relations], model.speak(
-            text, spatial
-        )
+        scene = model.encode_scene(inputs_for(model))
+        output = model(scene, [replace(question, answer=answer) for question in QUESTIONS])
+        spatial = output.spatial
+        return [scene.objects, spatial.selection.role_logits, *spatial.roles, *spatial.relations], output.logits
 
     (first, first_logits), (second, second_logits) = states((40, 41)), states((60, 61))
     assert_close(first, second, atol=0, rtol=0)
@@ -134,11 +133,11 @@ def test_the_training_answer_changes_no_spatial_state(build_model, inputs_for, r
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_generating_from_the_cache_says_what_reading_everything_again_says(build_model, inputs_for, recipe):
     model = build_model(**recipe)
-    scene, questions = model.perceive(inputs_for(model)), [replace(question, answer=()) for question in QUESTIONS]
-    for question, said in zip(questions, generate(model, *model.reason(scene, questions), limit=4), strict=True):
+    scene, questions = model.encode_scene(inputs_for(model)), [replace(question, answer=()) for question in QUESTIONS]
+    for question, said in zip(questions, generate(model, model(scene, questions), limit=4), strict=True):
         probability = 1
         for _ in range(4):
-            best = model(scene, [question])[-1].softmax(-1).max(-1)
+            best = model(scene, [question]).logits[-1].softmax(-1).max(-1)
             question, probability = (
                 replace(question, answer=(*question.answer, int(best.indices))),
                 probability * best.values,
@@ -153,7 +152,7 @@ def test_gradient_checkpointing_changes_no_gradient(build_model, inputs_for, rec
         model = build_model(**recipe)
         model.backbone.gradient_checkpointing, kept = checkpointing, []
         with torch.autograd.graph.saved_tensors_hooks(lambda t: kept.append(t.numel()) or t, lambda t: t):
-            model(model.perceive(inputs_for(model)), QUESTIONS).square().sum().backward()
+            model(inputs_for(model), QUESTIONS).logits.square().sum().backward()
         return {name: p.grad for name, p in model.named_parameters() if p.grad is not None}, sum(kept)
 
     (plain, plain_kept), (recomputed, recomputed_kept) = gradients(False), gradients(True)

@@ -147,6 +147,14 @@ def test_a_backbone_too_large_for_this_computer_is_refused_before_it_is_fetched(
         finetune(Ground(lots, None, None), Request(tmp_path / "out", recipe=recipe), time.monotonic())
 
 
+def test_a_recipe_that_would_fill_the_disk_is_refused(tmp_path, lots, tiny_recipe):
+    recipe = tiny_recipe("paper", "qwen")
+    recipe = recipe.model_copy(update={"data": recipe.data.model_copy(update={"scenes_per_training_region": 10**10})})
+    with pytest.raises(GeoVecError, match=r"1600000\.0 GB of disk.*another disk"):
+        finetune(Ground(lots, None, None), Request(tmp_path / "out", recipe=recipe), time.monotonic())
+    assert not (tmp_path / "out").exists()
+
+
 def test_the_held_out_part_shares_no_parcel_with_training(tmp_path, lots, tiny_recipe):
     Ground(lots, None, None).write(tmp_path, tiny_recipe().data.model_copy(update={"rotate": False}), seed=0)
     own, held_out = (

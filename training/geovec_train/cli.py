@@ -38,10 +38,13 @@ def dataset(
 @app.command()
 def pretrain(data: DatasetFolder, out: Out, recipe: RecipeName = "default") -> None:
     """Pretrain the geometry encoder, the relation readers and the picture reader."""
+    from geovec_train.backbone_choice import check_backbone
     from geovec_train.data.dataset import Dataset
     from geovec_train.pretraining.pretrain import pretrain
 
-    pretrain(Dataset(data, "train"), load_recipe(recipe), out)
+    training, settings = Dataset(data, "train"), load_recipe(recipe)
+    check_backbone(settings)
+    pretrain(training, settings, out)
 
 
 @app.command()
@@ -119,11 +122,12 @@ def finetune(
 
     ground = Ground(data, layer, crs)
     from geovec.model.checkpoint import SHIPPED
+    from geovec_train.backbone_choice import with_backbone
     from geovec_train.finetuning.finetune import Request, finetune
 
     anew = load_recipe(recipe or "paper") if recipe or backbone else None
     if anew and backbone:
-        anew = anew.model_copy(update={"model": anew.model.model_copy(update={"backbone": backbone})})
+        anew = with_backbone(anew, backbone)
     print(finetune(ground, Request(out, checkpoint or SHIPPED, minutes, examples, anew), started)["summary"])
     CONSOLE.print(f"Use it with: geovec ask … --checkpoint {out}")
 

@@ -18,7 +18,7 @@ from geovec.model.checkpoint import SHIPPED, load_checkpoint
 from geovec.model.generation import Utterance, generate
 from geovec.model.hardware import reuse_freed_memory
 from geovec.model.inputs import Point, Question, scene_input, window_point, with_crosshair
-from geovec.model.vlm import GeoVecVLM, Perceived
+from geovec.model.vlm import EncodedScene, GeoVecVLM
 
 CACHED_SCENES = 4
 MAX_FREE_TOKENS = 60
@@ -49,7 +49,7 @@ class Answerer:
 
     def __init__(self, model: GeoVecVLM) -> None:
         self.model = model
-        self._scenes: OrderedDict[object, Perceived] = OrderedDict()
+        self._scenes: OrderedDict[object, EncodedScene] = OrderedDict()
 
     @classmethod
     def load(cls, checkpoint: Path | None = None) -> "Answerer":
@@ -71,17 +71,15 @@ class Answerer:
     @torch.no_grad()
     def answer(self, scene: Scene, image: Image.Image, question: str, point: Point | None) -> Generated:
         """`point` is in the scene's metres."""
-        reasoned = self.model.reason(self._perceive(scene, image, point), [_asked(scene, question, point)])
-        return interpret(generate(self.model, *reasoned)[0], scene.selected)
+        output = self.model(self._encoded(scene, image, point), [_asked(scene, question, point)])
+        return interpret(generate(self.model, output)[0], scene.selected)
 
     @torch.no_grad()
     def overlays(self, scene: Scene, image: Image.Image, question: str, point: Point | None, parcel: int) -> Overlays:
         """The patches that the model ties to `parcel`, and the places that argue for it as the answer."""
-        perceived = self._perceive(scene, image, point)
-        association = (
-            self.model.associate(perceived)[parcel].sigmoid().view(round(len(perceived.state.visual) ** 0.5), -1)
-        )
-        attribution = attribute(self.model, perceived, _asked(scene, question, point), parcel)
+        encoded = self._encoded(scene, image, point)
+        association = self.model.associate(encoded)[parcel].sigmoid().view(round(len(encoded.state.visual) ** 0.5), -1)
+        attribution = attribute(self.model, encoded, _asked(scene, question, point), parcel)
         return Overlays(association.cpu().numpy(), attribution.cpu().numpy())
 
     def explain(self, scene: Scene, image: Image.Image, question: str, point: Point | None, answer: str) -> str:
@@ -94,18 +92,18 @@ class Answerer:
     @torch.no_grad()
     def _converse(self, scene: Scene, image: Image.Image, words: str, point: Point | None) -> str:
         """Fusion is trained to give one word, so free text is the backbone's alone. It is cut at its last full stop."""
-        text = self.model.read(self._perceive(scene, image, point), [Question(f"{SETTING} {words}")])
-        said = generate(self.model, text, None, MAX_FREE_TOKENS)[0].text
+        output = self.model(self._encoded(scene, image, point), [Question(f"{SETTING} {words}")], fuse=False)
+        said = generate(self.model, output, MAX_FREE_TOKENS)[0].text
         return said[: said.rfind(".") + 1] or said
 
-    def _perceive(self, scene: Scene, image: Image.Image, clicked: Point | None) -> Perceived:
+    def _encoded(self, scene: Scene, image: Image.Image, clicked: Point | None) -> EncodedScene:
         model = self.model
         point = window_point(scene, clicked) if model.config.point_in_scene else None
         content = hashlib.sha256(b"".join([image.convert("RGB").tobytes(), *shapely.to_wkb(scene.parcels)])).digest()
         key = content, scene.frame, scene.window, scene.selected, point
         if key not in self._scenes:
             image = with_crosshair(image, point)
-            self._scenes[key] = model.perceive(
+            self._scenes[key] = model.encode_scene(
                 scene_input(scene, image, model.backbone.see(image), model.config.encoder, point)
             )
             if len(self._scenes) > CACHED_SCENES:

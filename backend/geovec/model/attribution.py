@@ -7,13 +7,13 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from geovec.model.inputs import Question
-from geovec.model.vlm import GeoVecVLM, Perceived
+from geovec.model.vlm import EncodedScene, GeoVecVLM
 
 GRID = 32
 
 
 @torch.enable_grad()
-def attribute(model: GeoVecVLM, scene: Perceived, question: Question, parcel: int) -> Tensor:
+def attribute(model: GeoVecVLM, scene: EncodedScene, question: Question, parcel: int) -> Tensor:
     """[GRID, GRID], with its peak at 1, for the margin of the parcel's letter over every other token.
 
     The activations are those that the spatial states read: the visual tokens, and the picture reader's cells.
@@ -26,7 +26,7 @@ def attribute(model: GeoVecVLM, scene: Perceived, question: Question, parcel: in
         looks = model.picture_reader.read_parcels(sources[1], scene.sight.footprints)
         scene = replace(scene, sight=replace(scene.sight, looks=looks))
 
-    logits, letter = model(scene, [question])[0], model.backbone.prompter.letter_ids[parcel]
+    logits, letter = model(scene, [question]).logits[0], model.backbone.prompter.letter_ids[parcel]
     margin = logits[letter] - torch.cat([logits[:letter], logits[letter + 1 :]]).logsumexp(0)
     total = logits.new_zeros(GRID, GRID)
     for source, gradient in zip(sources, torch.autograd.grad(margin, sources), strict=True):

@@ -49,3 +49,7 @@ class ModelConfig(Settings):
     encoder_skip: bool = True
     letter_pointer: bool = True
     picture_reader: bool = True
+
+    @property
+    def last_layer(self) -> int:
+        return max(*self.interaction_layers, self.object_layer, *self.reasoning_layers)

@@ -1,5 +1,6 @@
 """All that the model is given, in training and answering alike: a picture, geometry tokens, a point and words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -76,6 +77,11 @@ def window_point(scene: Scene, point: Point | None) -> Point | None:
         return None
     x, y = scene.window.normalise(np.array(point))
     return float(x), float(y)
+
+
+def point_tensor(points: Sequence[Point | None], device: torch.device) -> Tensor:
+    """[points, 2], with zeros for a missing one."""
+    return torch.tensor([point or (0, 0) for point in points], dtype=torch.float32, device=device).view(-1, 2)
 
 
 def with_crosshair(image: Image.Image, point: Point | None) -> Image.Image:

@@ -1,4 +1,4 @@
-"""GeoVec-VLM (paper Eq. 1): perceive a scene once, then read, reason and speak for each question."""
+"""GeoVec-VLM (paper Eq. 1)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from geovec.model.config import ModelConfig
 from geovec.model.encoder.marker_detector import PictureReader
 from geovec.model.encoder.scene_encoder import GeometryEncoder
 from geovec.model.encoder.tokenizer import GeometryTokens
-from geovec.model.inputs import Point, Question, SceneInput
+from geovec.model.inputs import Question, SceneInput, point_tensor
 from geovec.model.spatial.association import Association, patch_quarters
 from geovec.model.spatial.decoders import StructuredDecoders
 from geovec.model.spatial.fusion import Fusion
@@ -33,7 +33,7 @@ class Sight:
 
 
 @dataclass(frozen=True)
-class Perceived:
+class EncodedScene:
     """All that is kept of a scene between its questions."""
 
     state: SceneState
@@ -44,6 +44,17 @@ class Perceived:
     own: Tensor
     pair: Tensor
     sight: Sight | None
+
+
+@dataclass(frozen=True)
+class ModelOutput:
+    """`logits` and `hidden_states` have, for each question in turn, a row for each answer token and one more."""
+
+    logits: Tensor
+    hidden_states: list[Tensor]  # before the first fusion layer, and after each layer from there
+    text: TextState
+    spatial: SpatialStates | None
+    cache: AttentionCache  # from which generation goes on
 
 
 class GeoVecVLM(nn.Module):
@@ -67,10 +78,20 @@ class GeoVecVLM(nn.Module):
     def device(self) -> torch.device:
         return self.fusion.gates.device
 
-    def perceive(self, scene: SceneInput) -> Perceived:
+    def forward(
+        self, scene: SceneInput | EncodedScene, questions: Sequence[Question], fuse: bool = True
+    ) -> ModelOutput:
+        """To ask about one scene many times, give `encode_scene`'s result. Without `fuse`, A and Z are left out."""
+        if isinstance(scene, SceneInput):
+            scene = self.encode_scene(scene)  # V and G through the backbone, and O
+        text = self.encode_questions(scene, questions)  # Q and the words, up to the first fusion layer
+        spatial = self.spatial_states(scene, text) if fuse else None  # the roles' parcels, A and Z
+        return self.decode(text, spatial)  # the last layers, which read A and Z, and the vocabulary head
+
+    def encode_scene(self, scene: SceneInput) -> EncodedScene:
         encoded = self.encoder(scene.tokens)
         geometry, owner = self.geometry_input(scene, encoded, self.projector)
-        point = self.projector.point(self._points([scene.point] if scene.point else []))
+        point = self.projector.point(point_tensor([scene.point] if scene.point else [], self.device))
         state = run_scene(self.backbone, self.config, scene.vision, geometry, owner, point)
 
         lettered = scene.tokens.take(0, scene.lettered)
@@ -79,7 +100,7 @@ class GeoVecVLM(nn.Module):
         objects = self.form_objects(state, scene.footprints, scene.lettered)
         pair = self.readers.read_pairs(lettered, encoded, own)
         sight = self.look(scene.pixels, scene.fine_footprints) if self.config.picture_reader else None
-        return Perceived(state, scene.footprints, objects, lettered, encoded, own, pair, sight)
+        return EncodedScene(state, scene.footprints, objects, lettered, encoded, own, pair, sight)
 
     def look(self, pixels: Tensor, footprints: Tensor) -> Sight:
         activations = self.picture_reader(pixels)
@@ -89,35 +110,33 @@ class GeoVecVLM(nn.Module):
         letters = self.reasoner.letters[:lettered]
         return self.objects(state.geometry, state.owner, state.visual, footprints, letters)[:lettered]
 
-    def read_patches(self, scene: Perceived) -> Tensor:
+    def read_patches(self, scene: EncodedScene) -> Tensor:
         """What `Association.through_skip` takes."""
         places = patch_quarters(round(len(scene.state.visual) ** 0.5), self.device)
         return self.readers.read_points(places.flatten(0, 1), scene.tokens, scene.encoded).unflatten(0, (-1, 4))
 
-    def associate(self, scene: Perceived) -> Tensor:
+    def associate(self, scene: EncodedScene) -> Tensor:
         """The association map of each lettered parcel: logits, [lettered, visual tokens]."""
         if self.config.encoder_skip:
             return self.association.through_skip(self.read_patches(scene))
         return self.association(scene.state, len(scene.objects))
 
-    def read(self, scene: Perceived, questions: Sequence[Question]) -> TextState:
-        points = self.projector.point(self._points([question.point for question in questions]))
+    def encode_questions(self, scene: EncodedScene, questions: Sequence[Question]) -> TextState:
+        points = self.projector.point(point_tensor([question.point for question in questions], self.device))
         return run_questions(self.backbone, self.config, scene.state, questions, points)
 
-    def reason(self, scene: Perceived, questions: Sequence[Question]) -> tuple[TextState, SpatialStates | None]:
-        text, readings = self.read(scene, questions), None
+    def spatial_states(self, scene: EncodedScene, text: TextState) -> SpatialStates | None:
         if not self.config.spatial_states:
-            return text, None
+            return None
+        count, readings = len(text.points), None
         if self.config.encoder_skip:
-            points = self._points([question.point for question in questions])
-            own, pair = (part.expand(len(points), *part.shape) for part in (scene.own, scene.pair))
-            readings = Readings(own, pair, self.readers.read_points(points, scene.tokens, scene.encoded))
-        looks = scene.sight.looks.expand(len(questions), -1, -1) if scene.sight else None
-        return text, self.reasoner(scene.state, scene.objects, text, readings, looks)
+            own, pair = (part.expand(count, *part.shape) for part in (scene.own, scene.pair))
+            readings = Readings(own, pair, self.readers.read_points(text.points, scene.tokens, scene.encoded))
+        looks = scene.sight.looks.expand(count, -1, -1) if scene.sight else None
+        return self.reasoner(scene.state, scene.objects, text, readings, looks)
 
-    def fuse(self, text: TextState, spatial: SpatialStates | None, cache: AttentionCache) -> list[Tensor]:
-        """The states that predict the answer: before the first fusion layer, and after each layer from there."""
-        states, layers = [text.waiting], self.config.reasoning_layers
+    def decode(self, text: TextState, spatial: SpatialStates | None) -> ModelOutput:
+        states, layers, cache = [text.waiting], self.config.reasoning_layers, AttentionCache(text.key_values)
         for layer in range(layers[0], self.backbone.depth):
             fused = states[-1]
             if spatial and layer in layers:
@@ -125,14 +144,5 @@ class GeoVecVLM(nn.Module):
                 memory, usable = spatial.memory(step)[text.question], spatial.usable[text.question]
                 fused = self.fusion(step, fused, memory, usable, spatial.about)
             states.append(self.backbone.layer(layer, fused, text.allowed, text.rotary, cache))
-        return [each[text.predicting] for each in states]
-
-    def speak(self, text: TextState, spatial: SpatialStates | None) -> Tensor:
-        """Logits over the whole vocabulary: for each question in turn, a row for each answer token and one more."""
-        return self.backbone.logits(self.fuse(text, spatial, AttentionCache(text.key_values))[-1])
-
-    def forward(self, scene: Perceived, questions: Sequence[Question]) -> Tensor:
-        return self.speak(*self.reason(scene, questions))
-
-    def _points(self, points: Sequence[Point | None]) -> Tensor:
-        return torch.tensor([point or (0.0, 0.0) for point in points], device=self.device).view(-1, 2)
+        states = [each[text.predicting] for each in states]
+        return ModelOutput(self.backbone.logits(states[-1]), states, text, spatial, cache)

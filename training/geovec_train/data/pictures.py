@@ -1,4 +1,4 @@
-"""Scenes with their pictures. The vision tower is frozen and slow, so each picture goes through it once."""
+"""Scenes with their pictures. The vision tower is frozen and slow, so its output is kept, up to a limit."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -22,6 +22,9 @@ from geovec_train.data.example import Example
 
 # A scene's picture, and the scene with the truth about that picture, where it has markers or colours to ask about.
 Painter = Callable[[Example, Generator], tuple[Example, Image.Image]]
+
+# The `paper` recipe's pictures would take 805 GB, and its tower costs little beside its language model.
+VISION_CACHE_BYTES = 2 * 10**9
 
 
 def paint_plain(example: Example, _: Generator) -> tuple[Example, Image.Image]:
@@ -62,11 +65,13 @@ class PicturedScenes:
 def cached_vision(model: GeoVecVLM, image: Image.Image, cache: Path) -> Vision:
     name = hashlib.sha256(model.config.backbone.encode() + image.tobytes()).hexdigest()
     path = cache / f"{name}.safetensors"
-    if not path.exists():
-        cache.mkdir(exist_ok=True)
-        seen = model.backbone.see(image)
-        tensors = {"features": torch.stack([seen.tokens, *seen.deep]), "positions": seen.positions.contiguous()}
+    if path.exists():
+        stored = load_file(path, device=str(model.device))
+        return Vision(stored["features"][0], stored["positions"], tuple(stored["features"][1:]))
+    cache.mkdir(exist_ok=True)
+    seen = model.backbone.see(image)
+    features = torch.stack([seen.tokens, *seen.deep])
+    if sum(each.stat().st_size for each in cache.glob("*.safetensors")) + features.nbytes <= VISION_CACHE_BYTES:
         with replacing(path) as draft:
-            draft.write_bytes(save(tensors))
-    stored = load_file(path, device=str(model.device))
-    return Vision(stored["features"][0], stored["positions"], tuple(stored["features"][1:]))
+            draft.write_bytes(save({"features": features, "positions": seen.positions.contiguous()}))
+    return seen

@@ -21,6 +21,8 @@ FAMILIES = {
     "area": ("largest", "smallest"),
     "distance": ("nearest_to_point", "farthest_from_point"),
 }
+# Those that have a structured decoder, and that stage 1 draws (A.3).
+DECODED_FAMILIES = ("direction", "proximity", "parcel_topology")
 PICTURE_FAMILIES = {"marker": ("marker", "coloured_marker", "coloured_marker"), "colour": ("coloured",)}
 KINDS_OF = FAMILIES | PICTURE_FAMILIES
 FAMILY_OF = {kind: family for family, kinds in KINDS_OF.items() for kind in kinds}

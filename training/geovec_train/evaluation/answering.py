@@ -8,7 +8,6 @@ import torch
 from rich.progress import track
 from torch import Tensor
 
-from geovec.model.backbone.adapters import AttentionCache
 from geovec.model.generation import Utterance, generate
 from geovec.model.inputs import SceneInput
 from geovec.model.layers import mean_by_owner
@@ -56,15 +55,16 @@ class Examined:
 
 @torch.no_grad()
 def examine(model: GeoVecVLM, example: Example, inputs: SceneInput, planned: Sequence[Planned]) -> Examined:
-    prompter, lettered, scene = model.backbone.prompter, inputs.lettered, model.eval().perceive(inputs)
-    text, spatial = model.reason(scene, [each.asked.question for each in planned])
-    fused, unfused = (torch.stack(model.fuse(text, s, AttentionCache(text.key_values)), 1) for s in (spatial, None))
+    prompter, lettered, scene = model.backbone.prompter, inputs.lettered, model.eval().encode_scene(inputs)
+    output = model(scene, [each.asked.question for each in planned])
+    text, spatial = output.text, output.spatial
+    fused, unfused = (torch.stack(each.hidden_states, 1) for each in (output, model.decode(text, None)))
     objects = torch.tensor([*prompter.letter_ids[:lettered], prompter.answer("none")[0]], device=model.device)
-    tops = objects[model.backbone.logits(fused[:, -1])[:, objects].argmax(-1)].tolist()
+    tops = objects[output.logits[:, objects].argmax(-1)].tolist()
     decoded = model.decoders(spatial.roles[-1], spatial.relations[-1]) if spatial else None
     outcomes = [
         Outcome(example, each, said, prompter.decode([tops[row]]), fused[row], unfused[row], _row(decoded, row))
-        for row, (each, said) in enumerate(zip(planned, generate(model, text, spatial), strict=True))
+        for row, (each, said) in enumerate(zip(planned, generate(model, output), strict=True))
     ]
     state = scene.state
     return Examined(

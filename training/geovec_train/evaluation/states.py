@@ -9,11 +9,10 @@ from torch import Tensor
 from geovec.geometry import predicates
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.labels import NESTINGS, OTHER_NESTING
-from geovec_train.data.tasks import HIGHEST_WINS
+from geovec_train.data.tasks import DECODED_FAMILIES, HIGHEST_WINS
 from geovec_train.evaluation.answering import Examined, Outcome
 from geovec_train.evaluation.scores import Scores, mean
 
-DECODED = ("direction", "proximity", "parcel_topology")
 PROBE_FOLDS, PROBE_RIDGE = 4, 10.0
 
 
@@ -48,7 +47,8 @@ def direction_structure(outcomes: Sequence[Outcome]) -> Scores:
     bearings = np.array([o.example.labels.bearing[o.case.roles] for o in chosen])
     first, second = np.triu_indices(len(chosen), 1)
     angles = 180 - abs(abs(bearings[first] - bearings[second]) - 180)
-    return _trend(angles, torch.pdist(torch.stack([o.states[-1] for o in chosen])).cpu().numpy())
+    last = torch.stack([o.states[-1] for o in chosen]).cpu()
+    return _trend(angles, torch.cdist(last, last).numpy()[first, second])
 
 
 def proximity_structure(model: GeoVecVLM, outcomes: Sequence[Outcome]) -> Scores:
@@ -70,7 +70,7 @@ def readouts(examined: Sequence[Examined]) -> Scores:
     The probe is a ridge regression on two parcels' pooled states. It is told the roles, and is fitted on other scenes.
     """
     right: dict[str, dict[str, list[bool]]] = {
-        family: {"language": [], "decoders": [], "probe on G": []} for family in DECODED
+        family: {"language": [], "decoders": [], "probe on G": []} for family in DECODED_FAMILIES
     }
     pairs = [_pair_rows(scene) for scene in examined]
     for fold in range(min(PROBE_FOLDS, len(examined)) if len(examined) > 1 else 0):
@@ -80,7 +80,7 @@ def readouts(examined: Sequence[Examined]) -> Scores:
         weights = torch.linalg.solve(ridge, features.T @ targets)
         for scene, (rows, *_) in zip(examined[fold::PROBE_FOLDS], pairs[fold::PROBE_FOLDS], strict=True):
             probed = rows @ weights
-            for o in (o for o in scene.outcomes if o.case.family in DECODED):
+            for o in (o for o in scene.outcomes if o.case.family in DECODED_FAMILIES):
                 pair, gaps = probed[o.case.roles[0], o.case.roles[-1]], probed[o.case.roles[0], :, -1]
                 sector = predicates.SECTORS.index(predicates.sector(float(torch.atan2(*pair[:2]).rad2deg()) % 360))
                 tally = right[o.case.family]

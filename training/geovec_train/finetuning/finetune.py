@@ -58,7 +58,7 @@ def finetune(ground: Ground, request: Request, started: float) -> Scores:
     description = checkpoint.read_description(request.start)
     if not (request.recipe or description.model.encoder_skip):
         raise GeoVecError(f"{request.start} has no relation readers to tune; train it again with --recipe.")
-    usual = _estimated_minutes(request.recipe) if request.recipe else DEFAULT_MINUTES
+    usual = _estimated_minutes(request.recipe, out) if request.recipe else DEFAULT_MINUTES
     minutes = request.minutes or usual
     _prepare_folder(out)
     trainer = Trainer(work, 0, Identity(layer=ground.checksum, start=str(request.start), minutes=request.minutes))
@@ -129,10 +129,12 @@ def _taught_reader(request: Request, progress: Progress) -> Path:
     return taught
 
 
-def _estimated_minutes(recipe: Recipe) -> float:
-    needs = estimate(recipe)
+def _estimated_minutes(recipe: Recipe, out: Path) -> float:
+    needs = estimate(recipe, out)
     if needs.memory > needs.available:
         raise GeoVecError(f"This recipe needs {needs}; use a larger GPU, or leave out --recipe and --backbone.")
+    if needs.disk > needs.free_disk:
+        raise GeoVecError(f"This recipe needs {needs}; free some space, or give a folder on another disk.")
     CONSOLE.print(f"The whole recipe needs {needs}.")
     return max(needs.minutes, DEFAULT_MINUTES)
 

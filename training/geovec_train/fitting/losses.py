@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from geovec.geometry.predicates import SECTORS
 from geovec.model.spatial.reasoner import SpatialStates
 from geovec.model.spatial.selection import Selection
-from geovec.model.vlm import GeoVecVLM, Perceived
+from geovec.model.vlm import EncodedScene, GeoVecVLM
 from geovec_train.data.tasks import HIGHEST_WINS, Case
 from geovec_train.loop import Losses
 from geovec_train.recipe import FitRecipe
@@ -20,7 +20,7 @@ UNSUPERVISED = -100
 
 
 def spatial_losses(
-    model: GeoVecVLM, scene: Perceived, spatial: SpatialStates, cases: Sequence[Case], recipe: FitRecipe
+    model: GeoVecVLM, scene: EncodedScene, spatial: SpatialStates, cases: Sequence[Case], recipe: FitRecipe
 ) -> Losses:
     """L_S1 of Eq. 20, and the terms of the two skips."""
     config, footprints = model.config, scene.footprints
@@ -80,7 +80,7 @@ def _structured_losses(model: GeoVecVLM, spatial: SpatialStates, cases: Sequence
             decoded.direction[rows], tensor([SECTORS.index(c.answer_text) for c in chosen])
         )
         losses["displacement"] = F.smooth_l1_loss(
-            decoded.displacement[rows], tensor([c.displacement for c in chosen]).float()
+            decoded.displacement[rows], decoded.displacement.new_tensor([c.displacement for c in chosen])
         )
     rows, chosen = of_family("parcel_topology")
     if rows:

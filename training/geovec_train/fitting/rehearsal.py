@@ -16,7 +16,7 @@ from torch import nn
 from geovec.errors import GeoVecError
 from geovec.model.backbone.prefill import TextState
 from geovec.model.v1.relation_readers import Readings
-from geovec.model.vlm import GeoVecVLM, Perceived
+from geovec.model.vlm import EncodedScene, GeoVecVLM
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
 from geovec_train.data.tasks import FAMILIES, FAMILY_OF, PICTURE_FAMILIES, Case
@@ -37,7 +37,7 @@ STOP_EVERY = 5
 class Script:
     """Worded questions about one scene, as the backbone left them."""
 
-    scene: Perceived
+    scene: EncodedScene
     text: TextState
     cases: list[Case]
 
@@ -76,7 +76,7 @@ class Rehearsal:
         objects = model.form_objects(scene.state, scene.footprints, lettered)
         spatial = model.reasoner(scene.state, objects, script.text, stacked, looks)
         answers = [self._answer(case)[: 2 if row % STOP_EVERY == 0 else 1] for row, case in enumerate(cases)]
-        language = language_loss(model.speak(script.text, spatial), [token for ids in answers for token in ids])
+        language = language_loss(model.decode(script.text, spatial).logits, [token for ids in answers for token in ids])
         kinds = torch.tensor([KINDS.index(case.kind) for case in cases], device=model.device)
         kind = nn.functional.cross_entropy(self.kind_head(spatial.selection.summary), kinds)
         return {"language": language, "kind": kind, **spatial_losses(model, scene, spatial, cases, self.recipe)}
@@ -85,7 +85,7 @@ class Rehearsal:
     def _scripts(self, number: int) -> list[Script]:
         model, (example, inputs, _) = self.model, self.scenes[number]
         families = [*FAMILIES, *ORDER_SENSITIVE, *(PICTURE_FAMILIES if model.config.picture_reader else ())]
-        scene, rng, scripts = model.perceive(inputs), np.random.default_rng(number), []
+        scene, rng, scripts = model.encode_scene(inputs), np.random.default_rng(number), []
         kept = replace(scene, state=replace(scene.state, key_values={}), sight=None)
         # A lone parcel has few kinds of question, and would otherwise get as many turns as any scene.
         for _ in range(self.recipe.scripts_per_scene if inputs.lettered > 1 else 1):
@@ -94,7 +94,7 @@ class Rehearsal:
                     replace(each.question, answer=tuple(self._answer(each.case)[:1]) if row % STOP_EVERY == 0 else ())
                     for row, each in enumerate(asked)
                 ]
-                text = model.read(scene, questions)
+                text = model.encode_questions(scene, questions)
                 late = {
                     layer: text.key_values[layer]
                     for layer in range(model.config.reasoning_layers[0], model.backbone.depth)

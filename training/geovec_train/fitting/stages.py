@@ -9,12 +9,10 @@ from torch import nn
 from geovec.model.vlm import GeoVecVLM
 from geovec_train.data.pictures import PicturedScenes
 from geovec_train.data.questions import draw_questions
-from geovec_train.data.tasks import KINDS_OF
+from geovec_train.data.tasks import DECODED_FAMILIES, KINDS_OF
 from geovec_train.fitting.losses import UNSUPERVISED, language_loss, spatial_losses
 from geovec_train.loop import Losses, Stage
 from geovec_train.recipe import FitRecipe
-
-DECODED_FAMILIES = ("direction", "proximity", "parcel_topology", "point_topology")
 
 
 def paper_stage(number: Literal[1, 2], model: GeoVecVLM, scenes: PicturedScenes, recipe: FitRecipe) -> Stage:
@@ -33,8 +31,9 @@ def paper_stage(number: Literal[1, 2], model: GeoVecVLM, scenes: PicturedScenes,
         questions = [replace(each.question, answer=tuple(ids[:-1])) for each, ids in zip(asked, answers, strict=True)]
 
         model.train().encoder.eval()
-        scene = model.perceive(inputs)
-        text, spatial = model.reason(scene, questions)
+        scene = model.encode_scene(inputs)
+        text = model.encode_questions(scene, questions)
+        spatial = model.spatial_states(scene, text)
         terms = spatial_losses(model, scene, spatial, cases, recipe) if spatial else {}
         if number == 2:
             targets = [
@@ -42,7 +41,7 @@ def paper_stage(number: Literal[1, 2], model: GeoVecVLM, scenes: PicturedScenes,
                 for case, ids in zip(cases, answers, strict=True)
                 for token in ids
             ]
-            terms["language"] = language_loss(model.speak(text, spatial), targets)
+            terms["language"] = language_loss(model.decode(text, spatial).logits, targets)
         return terms
 
     trained = nn.ModuleList([model.projector, model.objects, model.association, model.reasoner, model.decoders])

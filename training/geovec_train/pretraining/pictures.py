@@ -31,9 +31,7 @@ def picture_losses(reader: PictureReader, example: Example, rng: Generator, devi
     centre, marker, fill = reader.read_cells(reader(pixels_of(drawing.image).to(device)))
 
     # A marker's centre is shared among the four cells around it, by nearness.
-    offsets = torch.tensor(drawing.markers / CELL - 0.5, device=device).float()[..., None] - torch.arange(
-        CELLS, device=device
-    )
+    offsets = centre.new_tensor(drawing.markers / CELL - 0.5)[..., None] - torch.arange(CELLS, device=device)
     across, down = (1 - offsets.abs()).relu().unbind(1)
     shares = (down[:, :, None] * across[:, None]).flatten(1)  # [markers, cells]
     colours = torch.tensor(drawing.marker_colours, device=device)
@@ -43,7 +41,7 @@ def picture_losses(reader: PictureReader, example: Example, rng: Generator, devi
         "centre": F.binary_cross_entropy_with_logits(centre, target, weights, reduction="sum") / MARKERS,
         "marker": F.cross_entropy(shares @ marker, colours),
     }
-    fills = torch.tensor(drawing.looks[:, FILLS:], device=device).float()
+    fills = fill.new_tensor(drawing.looks[:, FILLS:])
     if (visible := ~fills.isnan().any(1)).any():
         losses["fill"] = F.cross_entropy(pool_fills(fill, fine_footprints(scene).to(device))[visible], fills[visible])
     return losses
@@ -53,7 +51,7 @@ def marker_colour_losses(reader: PictureReader, example: Example, rng: Generator
     """At cells as far from each marker's centre as its peak may be."""
     drawing = _crowded_picture(example, rng)
     places = drawing.markers + rng.normal(0, CELL / 4, (3, *drawing.markers.shape))
-    cells = torch.tensor(places // CELL @ [1, CELLS], device=device).long().flatten()
+    cells = torch.tensor((places // CELL @ [1, CELLS]).astype(int), device=device).flatten()
     logits = reader.read_marker_colours(reader(pixels_of(drawing.image).to(device)), cells)
     return {"marker": F.cross_entropy(logits, torch.tensor(drawing.marker_colours, device=device).repeat(len(places)))}
 

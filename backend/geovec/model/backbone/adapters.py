@@ -15,7 +15,7 @@ from peft.tuners.lora import LoraLayer
 from PIL import Image
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
-from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer
+from transformers import AutoConfig, AutoModelForImageTextToText, AutoTokenizer, PretrainedConfig
 
 from geovec.errors import GeoVecError
 from geovec.geometry.scene import IMAGE_SIZE
@@ -68,8 +68,9 @@ class Backbone(nn.Module, ABC):
         self.folder, self.dtype = folder, dtype
         self.gradient_checkpointing = False
         self.prompter = Prompter(AutoTokenizer.from_pretrained(folder), self.chat)
+        # Left on, `use_kernels` fetches code from the hub and runs it.
         self.model = AutoModelForImageTextToText.from_pretrained(
-            folder, dtype=dtype, attn_implementation="sdpa", use_safetensors=True
+            folder, dtype=dtype, attn_implementation="sdpa", use_safetensors=True, use_kernels=False
         ).requires_grad_(False)
         lora = LoraConfig(
             r=config.lora_rank,
@@ -190,7 +191,17 @@ FAMILIES: dict[str, type[SmolVLM | Qwen3VL]] = {"idefics3": SmolVLM, "qwen3_vl":
 
 def load_backbone(config: ModelConfig, dtype: torch.dtype) -> Backbone:
     folder = fetch_backbone(config.backbone)
-    family = AutoConfig.from_pretrained(folder).model_type
-    if family not in FAMILIES:
-        raise GeoVecError(f"{config.backbone} is a {family} model; use a SmolVLM or Qwen3-VL backbone.")
-    return FAMILIES[family](folder, config, dtype)
+    return family_of(config, AutoConfig.from_pretrained(folder))(folder, config, dtype)
+
+
+def family_of(config: ModelConfig, pretrained: PretrainedConfig) -> type[SmolVLM | Qwen3VL]:
+    """The adapter for a backbone with this configuration. One that cannot hold the model is refused."""
+    if pretrained.model_type not in FAMILIES:
+        raise GeoVecError(f"{config.backbone} is a {pretrained.model_type} model; use a SmolVLM or Qwen3-VL backbone.")
+    depth = pretrained.get_text_config().num_hidden_layers
+    if config.last_layer >= depth:
+        raise GeoVecError(
+            f"{config.backbone} has layers 0 to {depth - 1}, and the recipe uses layer {config.last_layer}; lower "
+            "its interaction_layers, object_layer and reasoning_layers."
+        )
+    return FAMILIES[pretrained.model_type]

@@ -15,7 +15,7 @@ from geovec.model.backbone.adapters import AttentionCache, Backbone, KeyValues, 
 from geovec.model.backbone.masks import question_mask, scene_mask
 from geovec.model.backbone.prompt import NO_LETTER
 from geovec.model.config import ModelConfig
-from geovec.model.inputs import Question
+from geovec.model.inputs import Question, point_tensor
 from geovec.model.spatial.selection import Words
 
 
@@ -37,6 +37,7 @@ class TextState:
 
     words: Words
     has_point: Tensor  # [questions]
+    points: Tensor  # [questions, 2], in window units
     point_states: list[Tensor]  # Q at each reasoning layer, [questions, width]; zero without a point
     waiting: Tensor  # [tokens, width]
     question: Tensor  # [tokens]
@@ -141,6 +142,7 @@ def run_questions(
             present=padded(is_word[is_word]),
         ),
         has_point=has_point,
+        points=point_tensor([each.point for each in questions], device),
         point_states=[point_state(step, layer) for step, layer in enumerate(config.reasoning_layers)],
         waiting=waiting,
         question=question[split:],
