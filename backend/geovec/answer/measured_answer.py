@@ -57,8 +57,9 @@ def _categories(query: q.Query, workspace: Workspace, catalogue: Catalogue) -> l
     for name, _, use in dict.fromkeys(fields_used(query, catalogue)):
         if isinstance(use, q.FieldIs):
             layer = workspace.layer(name)
-            held = layer.columns[use.field].counts
-            counts = {value: held[value.strip()] for value in use.values if held[value.strip()] or not layer.whole}
+            column = layer.columns[use.field]
+            held = {value: sum(column.counts[text] for text in use.matches(value, column)) for value in use.values}
+            counts = {value: count for value, count in held.items() if count or not layer.whole}
             categories.append(Category(layer=name, field=use.field, term=use.term, values=counts))
             if (field := catalogue.field(name, use.field)) and not layer.whole:
                 field.values.update(counts)

@@ -47,6 +47,9 @@ def ask(
     export: Annotated[Path | None, Option(help="Write the results table to a .csv or .gpkg file.")] = None,
     backend: Annotated[str | None, Option(metavar="URL", help="A GeoVec server to do the work.")] = None,
     token: Annotated[str | None, Option(envvar="GEOVEC_TOKEN", help="That server's token.")] = None,
+    send: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="A private field that the server may get. May be repeated.")
+    ] = None,
 ) -> None:
     """Answer a question about the parcels in DATA."""
     if [question, batch, query].count(None) != 2:
@@ -77,7 +80,7 @@ def ask(
         encoding=encoding,
         tolerance=tolerance,
         checkpoint=checkpoint,
-        backend=_connect(backend, token, checkpoint) if backend else None,
+        backend=_connect(backend, token, checkpoint, send or []) if backend else None,
     )
     answer_to = partial(project.ask, model=not no_model, picture=image, explain=explain, overlays=overlays)
 
@@ -101,12 +104,12 @@ def ask(
         project.export(answer, export)
 
 
-def _connect(url: str, token: str | None, checkpoint: Path | None) -> Engine:
+def _connect(url: str, token: str | None, checkpoint: Path | None, send: list[str]) -> Engine:
     from geovec.server.client import RemoteBackend
 
     if not token:
         raise GeoVecError("--backend needs the server's token; set GEOVEC_TOKEN, or give --token.")
-    return RemoteBackend(url, token, str(checkpoint) if checkpoint else None)
+    return RemoteBackend(url, token, str(checkpoint) if checkpoint else None, send)
 
 
 def _numbers(text: str | None, form: str, example: str) -> Any:

@@ -1,8 +1,6 @@
 """One field of a layer, seen as text or as numbers."""
 
-import re
-import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, Literal
@@ -11,15 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geovec.geometry.frame import Floats
+from geovec.rules.matching import ValueIndex
 from geovec.rules.numbers import are_numbers, as_text
 
 StoredType = Literal["date", "boolean"]
-
-
-def _stems(text: str) -> set[str]:
-    """Words cut to four letters without their accents, so that plurals and most slips meet. Numbers stay whole."""
-    plain = text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return {word if word.isdigit() else word[:4] for word in re.findall(r"\d+|[^\W\d_]+", plain.casefold())}
 
 
 class Column:
@@ -75,19 +68,5 @@ class Column:
         return self._values.dtype.kind == "f" and bool((np.modf(self._values)[0] > 0).any())
 
     @cached_property
-    def _values_by_stem(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for text in self.counts:
-            for stem in _stems(text):
-                index[stem].append(text)
-        return index
-
-    def resembling(self, question: str, limit: int) -> list[str]:
-        """The values that share the most, and the rarest, words with the question."""
-        scores: defaultdict[str, float] = defaultdict(float)
-        for stem in _stems(question):
-            texts = self._values_by_stem.get(stem, [])
-            if len(texts) <= 50 * limit:  # A word that thousands of values share names none of them.
-                for text in texts:
-                    scores[text] += 1 / len(texts)
-        return sorted(scores, key=lambda text: (-scores[text], len(text), text))[:limit]
+    def index(self) -> ValueIndex:
+        return ValueIndex(self.counts)

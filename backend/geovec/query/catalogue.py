@@ -6,22 +6,22 @@ from pydantic import BaseModel, model_validator
 
 from geovec.geometry.column import Column
 from geovec.geometry.layer import Kind, Layer
+from geovec.rules.listing import describe_values
+from geovec.rules.privacy import is_public
 from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, FieldRole, LayerRole, Roles, infer_roles
-
-MAX_CATEGORIES = 300
-MAX_MATCHES = 100
 
 
 class FieldInfo(BaseModel):
     """`values` counts the features that hold each value.
 
-    It lists them all when the field has few. Of ids, addresses and long lists of names it holds only those that
-    resemble the question's words, and of a measured number none. `distinct` is how many there are in all.
+    It lists them all when the field has few, and of a measured number none. With `like` it holds the patterns of
+    `rules.matching` that the question's words could mean. `distinct` is how many values there are in all.
     """
 
     name: str
     kind: Literal["text", "number"] = "text"
     values: dict[str, int] = {}
+    like: bool = False
     distinct: int = 0
     role: FieldRole = FieldRole.OTHER
 
@@ -78,19 +78,21 @@ class Catalogue(BaseModel):
         return next((field for field in info.fields if field.name == name), None) if info else None
 
 
-def describe_layer(layer: Layer, roles: Roles, question: str | None) -> LayerInfo:
-    fields = [_describe_field(name, column, roles.of(name), question) for name, column in layer.columns.items()]
+def describe_layer(layer: Layer, roles: Roles, question: str | None, remote: bool = False) -> LayerInfo:
+    """For a `remote` backend, a private field lists nothing but the question's own words."""
+    fields = [
+        _describe_field(name, column, roles.of(name), question, remote and not is_public(roles.layer, roles.of(name)))
+        for name, column in layer.columns.items()
+    ]
     count = layer.whole.features if layer.whole else len(layer)
     return LayerInfo(name=layer.name, kind=layer.kind, count=count, fields=fields, role=roles.layer)
 
 
-def _describe_field(name: str, column: Column, role: FieldRole, question: str | None) -> FieldInfo:
+def _describe_field(name: str, column: Column, role: FieldRole, question: str | None, private: bool) -> FieldInfo:
     if question is None:
-        return FieldInfo(name=name, role=role)
-    kind: Literal["text", "number"] = "text" if column.numbers is None else "number"
+        is_number = private and column.numbers is not None  # The privacy rule asks before it computes with numbers.
+        return FieldInfo(name=name, kind="number" if is_number else "text", role=role)
     if column.is_fractional:
-        return FieldInfo(name=name, kind=kind, role=role)
-    counts = column.counts
-    listed = list(counts) if len(counts) <= MAX_CATEGORIES else column.resembling(question, MAX_MATCHES)
-    values = {value: counts[value] for value in listed}
-    return FieldInfo(name=name, kind=kind, values=values, distinct=len(counts), role=role)
+        return FieldInfo(name=name, kind="number", role=role)
+    listed = describe_values(column.index, role, column.numbers is not None, question, private)
+    return FieldInfo(name=name, role=role, **listed)

@@ -7,6 +7,13 @@ import unicodedata
 
 WORD = re.compile(r"\d+|[^\W\d_]+")
 ACCENTS = re.compile("[\u0300-\u036f]")
+ABBREVIATIONS = {
+    "st": "street", "ave": "avenue", "av": "avenue", "rd": "road", "dr": "drive", "ln": "lane", "blvd": "boulevard",
+    "pkwy": "parkway", "hwy": "highway", "tpk": "turnpike", "tpke": "turnpike", "ct": "court", "pl": "place",
+    "ter": "terrace", "terr": "terrace", "cir": "circle", "cres": "crescent", "yr": "year", "bldg": "building",
+    "val": "value", "desc": "description", "pop": "population", "stn": "station", "apt": "apartment",
+    "condo": "condominium", "neighbourhood": "neighborhood", "centre": "center", "storey": "story",
+}  # fmt: skip
 
 
 def fold(text: str) -> str:
@@ -17,3 +24,9 @@ def fold(text: str) -> str:
 def plain_words(text: str) -> list[str]:
     """The folded runs of letters and of digits: "R-2a" is r, 2 and a."""
     return WORD.findall(fold(text))
+
+
+def full_words(text: str) -> list[str]:
+    """Plain words with the usual abbreviations written out, so that "Elm St." equals "ELM STREET"."""
+    words = plain_words(text.replace("&", " and "))
+    return list(map(ABBREVIATIONS.get, words, words))

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Container
 
 from starlette.datastructures import Headers, MutableHeaders
-from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from geovec.server.failures import Refusal, failure
 from geovec.server.limits import MAX_VALUES, MIB, Limits
 
 API_VERSION = 1
@@ -54,8 +53,8 @@ class Gate:
         headers = Headers(scope=scope)
         try:
             scope["analyst"] = analyst = self._admit(scope["path"], headers)
-        except HTTPException as refusal:
-            response = JSONResponse({"detail": refusal.detail}, refusal.status_code)
+        except Refusal as refusal:
+            response = failure(refusal.status_code, refusal.code, refusal.detail)
             return await response(scope, receive, send_with_version)
         self._open[analyst] += 1
         try:
@@ -66,27 +65,37 @@ class Gate:
     def _admit(self, path: str, headers: Headers) -> str | None:
         # Browsers set these on what a page sends, and a page cannot remove them.
         if "origin" in headers or "sec-fetch-site" in headers:
-            raise HTTPException(403, "GeoVec does not answer web pages; use the QGIS plugin or the geovec command.")
+            raise Refusal(
+                403, "web_page", "GeoVec does not answer web pages; use the QGIS plugin or the geovec command."
+            )
         if path == HEALTH:
             return None
         analyst = analyst_id(headers.get("authorization", ""))
         if analyst not in self._analysts:
-            raise HTTPException(403, "The GeoVec server does not know this token; enter the one you were given.")
+            raise Refusal(
+                403, "unknown_token", "The GeoVec server does not know this token; enter the one you were given."
+            )
         if (asked := re.match(r"/v(\d{1,6})/", path)) and int(asked[1]) != API_VERSION:
             older = "server" if int(asked[1]) > API_VERSION else "plugin"
-            raise HTTPException(
-                404, f"The server speaks GeoVec API {API_VERSION} and the plugin {asked[1]}; update the {older}."
+            raise Refusal(
+                404,
+                "other_version",
+                f"The server speaks GeoVec API {API_VERSION} and the plugin {asked[1]}; update the {older}.",
             )
         if self._open[analyst] >= self._limits.open_requests:
-            raise HTTPException(429, f"{self._open[analyst]} of your requests are being answered; let them finish.")
+            raise Refusal(429, "busy", f"{self._open[analyst]} of your requests are being answered; let them finish.")
         self._check_size(int(headers.get("content-length", 0)))
         return analyst
 
     def _check_size(self, size: int, values: int = 0) -> None:
         if size > self._limits.request_bytes:
             limit = self._limits.request_bytes / MIB
-            raise HTTPException(413, f"The request is over {limit:g} MiB; select fewer features or simplify huge ones.")
+            raise Refusal(
+                413, "too_large", f"The request is over {limit:g} MiB; select fewer features or simplify huge ones."
+            )
         if values > MAX_VALUES:
-            raise HTTPException(
-                413, f"The request lists over {MAX_VALUES:,} values; select fewer features, or use fewer layers."
+            raise Refusal(
+                413,
+                "too_large",
+                f"The request lists over {MAX_VALUES:,} values; select fewer features, or use fewer layers.",
             )

@@ -1,16 +1,14 @@
-"""The application: routes behind the gate, with every failure worded as one sentence."""
+"""The application: routes behind the gate."""
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import FastAPI
 
-from geovec.errors import GeoVecError
 from geovec.server.access import API_VERSION, HEALTH, Gate, analyst_id
 from geovec.server.analyst import Analyst
 from geovec.server.checkpoints.store import Checkpoints
+from geovec.server.failures import HANDLERS
 from geovec.server.jobs import Jobs
 from geovec.server.limits import Limits
 from geovec.server.messages import Failure
@@ -31,7 +29,7 @@ def create_app(analysts: Mapping[str, str], models: Models, storage: Storage, li
         redoc_url=None,
         redirect_slashes=False,
         responses={"default": {"model": Failure}},
-        exception_handlers={GeoVecError: _unusable, RequestValidationError: _malformed, Exception: _unexpected},
+        exception_handlers=HANDLERS,
     )
     # The model is not thread-safe, and on a worker of its own it never holds up a measured answer.
     worker = ThreadPoolExecutor(1, "model")
@@ -51,19 +49,3 @@ def create_app(analysts: Mapping[str, str], models: Models, storage: Storage, li
 
 async def _health() -> dict[str, bool]:
     return {"ok": True}
-
-
-async def _unusable(_: Request, error: GeoVecError) -> JSONResponse:
-    return JSONResponse({"detail": str(error)}, 400)
-
-
-async def _malformed(_: Request, error: RequestValidationError) -> JSONResponse:
-    first = error.errors()[0]
-    place = ".".join(map(str, first["loc"][-3:]))[:80]
-    return JSONResponse({"detail": f"The request is not valid at {place}: {first['msg'][:200]}."}, 422)
-
-
-async def _unexpected(_: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, MemoryError):
-        return JSONResponse({"detail": "The backend ran out of memory; filter the largest layer and ask again."}, 503)
-    return JSONResponse({"detail": f"The backend failed ({type(error).__name__}); its log has the details."}, 500)

@@ -2,8 +2,9 @@
 
 import hashlib
 import io
+import shlex
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -14,9 +15,11 @@ from PIL.Image import Image
 
 from geovec.answer import Answer, MapImage, Need, Workspace, measure, needs, pipeline
 from geovec.answer.pipeline import Prepared, Question
-from geovec.errors import GeoVecError
+from geovec.errors import BAD_INPUT, GeoVecError
 from geovec.geometry.scene import Scene
 from geovec.query.schema import Picture, Query
+from geovec.rules.privacy import Json, LayerField, needing_permission
+from geovec.rules.stand_ins import StandIns
 from geovec.server import outgoing
 from geovec.server.access import API_VERSION, LOOPBACK
 from geovec.server.messages import ReadReply
@@ -24,19 +27,21 @@ from geovec.server.messages import ReadReply
 POLL_SECONDS = 0.1
 TIMEOUT_SECONDS = 300
 
-Json = dict[str, Any]
-
 
 class RemoteBackend:
-    """`checkpoint` is the name or the id of one that the server keeps for this token."""
+    """`checkpoint` is the name or the id of one that the server keeps for this token.
 
-    def __init__(self, url: str, token: str, checkpoint: str | None = None) -> None:
+    `send` names the private fields whose values the server may get when a query computes with them.
+    """
+
+    def __init__(self, url: str, token: str, checkpoint: str | None = None, send: Collection[str] = ()) -> None:
         address = urlsplit(url)
         if address.scheme not in (("https", "http") if address.hostname in LOOPBACK else ("https",)):
             raise GeoVecError(f"{url} would get the token and your data unencrypted; use an https:// address.")
         self._url = url.rstrip("/")
         self._token = token
         self._checkpoint = checkpoint
+        self._send = send
         self._session = requests.Session()
 
     def ask(
@@ -55,53 +60,69 @@ class RemoteBackend:
         return pipeline.ask(Question(question, query, previous, picture, model, explain, overlays), workspace, self)
 
     def read(self, question: Question, workspace: Workspace) -> Query | Answer:
+        catalogue = workspace.catalogue(None if question.query else question.text, remote=True).model_dump(mode="json")
+        marks = outgoing.stand_ins(workspace, catalogue)
         request = {
             "question": question.text,
-            "catalogue": outgoing.private_catalogue(workspace, question.text).model_dump(),
-            "query": question.query and question.query.as_json(),
-            "previous": question.previous and question.previous.as_json(),
+            "catalogue": catalogue | {"terms": marks.terms(catalogue["terms"], question.text)},
+            "query": question.query and marks.query(question.query.as_json()),
+            "previous": question.previous and marks.query(question.previous.as_json()),
             "checkpoint": self._checkpoint_id,
         }
-        reading = ReadReply.model_validate(self._call("POST", "read", json=request))
-        return reading.query or Answer.model_validate(reading.answer)
+        reading = ReadReply.model_validate(self._exchange("POST", "read", marks, json=request))
+        if reading.query is None:
+            return Answer.model_validate(reading.answer)
+        query = question.query or reading.query
+        if unsent := [field for _, field in _computed_on(query, workspace) if field not in self._send]:
+            options = " ".join(f"--send {shlex.quote(field)}" for field in dict.fromkeys(unsent))
+            text = f"To answer, {self._url} would get the values of {', '.join(unsent)}; allow that with {options}."
+            return Answer(status="unclear", code="needs_permission", text=text, query=query)
+        return query
 
     def measure(self, query: Query, workspace: Workspace) -> Answer:
         if isinstance(query.output, Picture):  # There is no picture, which can be said without sending a layer.
             return measure(query, workspace)
-        return Answer.model_validate(self._call("POST", "answer", json=self._request(query, workspace))["answer"])
+        request, marks = self._request(query, workspace)
+        return Answer.model_validate(self._exchange("POST", "answer", marks, json=request)["answer"])
 
     def complete(self, prepared: Prepared, question: Question, image: Image | None) -> Answer:
         query, workspace = prepared.query, prepared.workspace
         wanted = {"question": question.text, "explain": question.explain, "overlays": question.overlays}
         if prepared.answer:
             try:
-                return self._job(self._request(query, workspace) | wanted)
+                return self._job(*self._request(query, workspace), wanted)
             except GeoVecError as error:
                 return prepared.answer.noting("model_failed", f"Measured only: {error}")
         assert prepared.view and image, "a question about the picture comes with one"
         png = io.BytesIO()
         image.save(png, "PNG")
         seen = {"view": prepared.view.model_dump(), "image": self._upload([png.getvalue()])[0]}
-        return self._job(self._request(query, workspace, prepared.scene) | wanted | seen)
+        return self._job(*self._request(query, workspace, prepared.scene), wanted | seen)
 
-    def _request(self, query: Query, workspace: Workspace, scene: Scene | None = None) -> Json:
+    def _request(self, query: Query, workspace: Workspace, scene: Scene | None = None) -> tuple[Json, StandIns]:
         """Uploads what the query can reach, or else what the picture's `scene` shows."""
+        catalogue = workspace.catalogue(remote=True)
+        sent = [(layer, field) for layer, field in _computed_on(query, workspace) if field in self._send]
+        marks = outgoing.stand_ins(workspace, catalogue.model_dump(mode="json"), sent)
         selected = map(workspace.locate, workspace.selection.tolist())
         return {
-            "query": query.as_json(),
-            "layers": [self._upload_layer(need, workspace, scene) for need in needs(query, workspace.catalogue())],
+            "query": marks.query(query.as_json()),
+            "layers": [self._upload_layer(need, workspace, scene, marks) for need in needs(query, catalogue)],
             "parcels": workspace.parcels.name,
-            "selection": [(layer.name, layer.ids[row : row + 1].tolist()[0]) for layer, row in selected],
+            "selection": [
+                (layer.name, marks.feature_id(layer.name, layer.ids[row : row + 1].tolist()[0]))
+                for layer, row in selected
+            ],
             "point": workspace.point,
             "tolerance": workspace.tolerance,
-        }
+        }, marks
 
-    def _job(self, request: Json) -> Answer:
-        job = self._call("POST", "jobs", json=request | {"checkpoint": self._checkpoint_id})
+    def _job(self, request: Json, marks: StandIns, wanted: Json) -> Answer:
+        job = self._exchange("POST", "jobs", marks, json=request | wanted | {"checkpoint": self._checkpoint_id})
         try:
             while job["state"] != "done":
                 time.sleep(POLL_SECONDS)
-                job = self._call("GET", f"jobs/{job['id']}")
+                job = self._exchange("GET", f"jobs/{job['id']}", marks)
             return Answer.model_validate(job["answer"])
         finally:
             with suppress(GeoVecError):
@@ -121,21 +142,35 @@ class RemoteBackend:
             )
         return found[0]
 
-    def _upload_layer(self, need: Need, workspace: Workspace, scene: Scene | None) -> Json:
+    def _upload_layer(self, need: Need, workspace: Workspace, scene: Scene | None, marks: StandIns) -> Json:
         layer = workspace.layer(need.layer)
         if scene:
             rows = outgoing.rows_in_scene(workspace, layer, scene)
         else:
             rows = outgoing.rows_in_reach(workspace, layer, need.reach)
-        pages = self._upload(outgoing.pages(layer, rows, [*need.fields, *filter(None, [need.name_field])]))
+        fields, roles = list(dict.fromkeys(filter(None, [*need.fields, need.name_field]))), workspace.roles(layer)
         whole = {"count": len(layer), "bounds": layer.extent.bounds} if len(rows) < len(layer.shaped_rows) else None
-        return {"name": layer.name, "crs": layer.crs.to_wkt(), "pages": pages, "whole": whole}
+        return {
+            "name": layer.name,
+            "crs": layer.crs.to_wkt(),
+            "pages": self._upload(outgoing.pages(layer, rows, fields, marks)),
+            "whole": whole,
+            "role": roles.layer,
+            "field_roles": [(field, roles.of(field)) for field in fields],
+        }
 
     def _upload(self, contents: Iterable[bytes]) -> list[str]:
         by_digest = {hashlib.sha256(content).hexdigest(): content for content in contents}
         for digest in self._call("POST", "uploads/missing", json={"digests": list(by_digest)})["digests"]:
             self._call("PUT", f"uploads/{digest}", data=by_digest[digest])
         return list(by_digest)
+
+    def _exchange(self, method: str, path: str, marks: StandIns, **body: Any) -> Any:
+        """A call whose reply, or failure, has the real values in place of the marks."""
+        try:
+            return marks.restored(self._call(method, path, **body))
+        except GeoVecError as error:
+            raise GeoVecError(marks.restored(str(error)), error.code) from error
 
     def _call(self, method: str, path: str, **body: Any) -> Any:
         try:
@@ -149,15 +184,26 @@ class RemoteBackend:
             )
         except requests.exceptions.SSLError as error:
             remedy = "set REQUESTS_CA_BUNDLE to a file that holds it"
-            raise GeoVecError(f"The certificate of {self._url} is not trusted; {remedy}.") from error
+            raise GeoVecError(f"The certificate of {self._url} is not trusted; {remedy}.", "untrusted") from error
+        except requests.ReadTimeout as error:
+            remedy = "ask about fewer features, or ask without --backend"
+            message = f"{self._url} gave no answer within {TIMEOUT_SECONDS:g} seconds; {remedy}."
+            raise GeoVecError(message, "timeout") from error
         except requests.RequestException as error:
-            raise GeoVecError(f"GeoVec cannot reach {self._url}; check that the server is running.") from error
+            message = f"GeoVec cannot reach {self._url}; check that the server is running."
+            raise GeoVecError(message, "unreachable") from error
         if "GeoVec-API" not in response.headers:
             raise GeoVecError(f"{self._url} is not a GeoVec server (HTTP {response.status_code}); check the address.")
         if not response.ok:
-            raise GeoVecError(response.json()["detail"])
+            raise GeoVecError(response.json()["detail"], response.json().get("code", BAD_INPUT))
         return response.json()
 
     def _authorise(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
+
+
+def _computed_on(query: Query, workspace: Workspace) -> list[LayerField]:
+    catalogue = workspace.catalogue(remote=True)
+    needed = [(need.layer, field) for need in needs(query, catalogue) for field in need.fields]
+    return needing_permission(query.as_json(), needed, catalogue.model_dump(mode="json"))

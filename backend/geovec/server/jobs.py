@@ -6,9 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 
 from cachetools import FIFOCache
-from starlette.exceptions import HTTPException
 
 from geovec.answer import Answer
+from geovec.server.failures import Refusal
 from geovec.server.limits import Limits
 
 
@@ -26,8 +26,10 @@ class Jobs:
         with self._lock:
             self._unfinished = [job for job in self._unfinished if not job.done()]
             if len(self._unfinished) >= self._limits.queued_jobs:
-                raise HTTPException(
-                    429, f"{self._limits.queued_jobs} of your questions already wait for the model; let them finish."
+                raise Refusal(
+                    429,
+                    "busy",
+                    f"{self._limits.queued_jobs} of your questions already wait for the model; let them finish.",
                 )
             job_id = secrets.token_hex(16)
             self._jobs[job_id] = self._worker.submit(work)
@@ -37,7 +39,7 @@ class Jobs:
     def get(self, job_id: str) -> Future[Answer]:
         with self._lock:
             if job_id not in self._jobs:
-                raise HTTPException(404, "The server has no such job, perhaps as it was restarted; ask again.")
+                raise Refusal(404, "no_job", "The server has no such job, perhaps as it was restarted; ask again.")
             return self._jobs[job_id]
 
     def cancel(self, job_id: str) -> None:

@@ -1,8 +1,9 @@
 """The bodies of the API's requests and replies."""
 
+import json
 import re
 from datetime import datetime
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pyproj import CRS
@@ -13,6 +14,7 @@ from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
+from geovec.rules.roles import FieldRole, LayerRole
 
 MAX_LAYERS = 64
 MAX_PAGES = 10_000
@@ -26,16 +28,28 @@ Name = Annotated[str, Field(max_length=200)]
 FeatureId = Annotated[int, Field(ge=-(2**63), lt=2**63)] | str
 # The ways in which WKT can name a grid file or embed a PROJ string, which may name any path or URL.
 NAMES_A_FILE = re.compile(r"PARAMETERFILE|\bPROJ(4|\b)|\binit\s*=", re.IGNORECASE)
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Message(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Request(Message):
+    @model_validator(mode="before")
+    @classmethod
+    def _is_unicode(cls, data: Any) -> Any:
+        """JSON can spell half of a surrogate pair, which no reply could hold."""
+        if isinstance(data, dict) and SURROGATE.search(json.dumps(data, ensure_ascii=False, default=str)):
+            raise ValueError("a name or a value has a broken character; rename that layer or field")
+        return data
+
+
 class Failure(Message):
-    """One sentence that names the cause and the remedy."""
+    """One sentence that names the cause and the remedy, and a `code` for programs."""
 
     detail: str
+    code: str
 
 
 class Digests(Message):
@@ -58,12 +72,17 @@ class WholeLayer(Message):
 
 
 class LayerUpload(Message):
-    """`crs` is WKT. `whole` describes the layer when the pages hold only a part of it."""
+    """`crs` is WKT. `whole` describes the layer when the pages hold only a part of it.
+
+    `role` and `field_roles` are as the client sees them in the whole layer. Without them they are worked out here.
+    """
 
     name: str
     crs: str = Field(max_length=20_000)
     pages: tuple[Digest, ...] = Field(max_length=MAX_PAGES)
     whole: WholeLayer | None = None
+    role: LayerRole | None = None
+    field_roles: tuple[tuple[str, FieldRole], ...] = ()
 
     def checked_crs(self) -> str:
         if NAMES_A_FILE.search(self.crs):
@@ -74,7 +93,7 @@ class LayerUpload(Message):
             raise GeoVecError(f"The layer '{self.name}' has no readable CRS; set its CRS in QGIS.") from error
 
 
-class ReadRequest(Message):
+class ReadRequest(Request):
     """With a `query`, saved or edited, the question is not read: the query is only checked against the catalogue."""
 
     question: str = ""
@@ -92,7 +111,7 @@ class ReadReply(Message):
     answer: Answer | None = None
 
 
-class AnswerRequest(Message):
+class AnswerRequest(Request):
     """With `mark_ids`, sentences write a feature's id as ⟦id⟧, for the client to put in a name that it keeps.
 
     The point and the evidence are in WGS 84, or with `in_parcel_crs` in the parcel layer's CRS. That suits a client
@@ -182,7 +201,7 @@ class CheckpointList(Message):
     checkpoints: list[Checkpoint]
 
 
-class ImportRequest(Message):
+class ImportRequest(Request):
     """`parts` are uploads that, in this order, make up a checkpoint's zip."""
 
     name: Name = Field(min_length=1)
@@ -196,7 +215,7 @@ class Correction(Message):
     means: Question
 
 
-class TrainingRequest(Message):
+class TrainingRequest(Request):
     """Training starts from `checkpoint`, or else from the server's own. Corrections are read against `catalogue`."""
 
     layer: LayerUpload

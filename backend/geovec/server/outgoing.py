@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import shapely
@@ -10,20 +10,15 @@ import shapely
 from geovec.answer import Layer, Workspace
 from geovec.geometry.frame import LocalFrame, Rows
 from geovec.geometry.scene import Scene
-from geovec.query.catalogue import MAX_MATCHES, Catalogue
+from geovec.rules.privacy import Json, LayerField
+from geovec.rules.stand_ins import StandIns
 
 PAGE_VERTICES = 100_000
 
 
-def private_catalogue(workspace: Workspace, question: str) -> Catalogue:
-    """Of values that seldom repeat, as owners' names do, it lists only those that resemble the question's words."""
-    catalogue = workspace.catalogue(question)
-    for info in catalogue.layers:
-        for field in info.fields:
-            column = workspace.layer(info.name).columns[field.name]
-            if field.values and 2 * field.distinct > column.counts.total():
-                field.values = {value: column.counts[value] for value in column.resembling(question, MAX_MATCHES)}
-    return catalogue
+def stand_ins(workspace: Workspace, catalogue: Json, sent: Collection[LayerField] = ()) -> StandIns:
+    named = [name for name, layer in workspace.layers.items() if isinstance(next(iter(layer.ids), 0), str)]
+    return StandIns(catalogue, sent, named)
 
 
 def rows_in_reach(workspace: Workspace, layer: Layer, reach: float | None) -> Rows:
@@ -42,14 +37,17 @@ def rows_in_scene(workspace: Workspace, layer: Layer, scene: Scene) -> Rows:
     return np.unique(np.concatenate([layer.rows_near(scene.window.bounds, scene.frame), *selected]))
 
 
-def pages(layer: Layer, rows: Rows, fields: list[str]) -> Iterator[bytes]:
+def pages(layer: Layer, rows: Rows, fields: list[str], marks: StandIns) -> Iterator[bytes]:
     shapes = layer.stored[rows]
     # A feature's id, shape and fields count as vertices too, so that a page of points keeps to the limit on values.
     page_numbers = np.cumsum(shapely.get_num_coordinates(shapes) + 2 + len(fields)) // PAGE_VERTICES
     for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(page_numbers)) + 1):
         page = {
-            "ids": layer.ids[rows[part]].tolist(),
+            "ids": [marks.feature_id(layer.name, one) for one in layer.ids[rows[part]].tolist()],
             "wkb": [base64.b64encode(wkb).decode() for wkb in shapely.to_wkb(shapes[part])],
-            "columns": {field: layer.columns[field].texts[rows[part]].tolist() for field in fields},
+            "columns": {
+                field: marks.column(layer.name, field, layer.columns[field].texts[rows[part]].tolist())
+                for field in fields
+            },
         }
         yield json.dumps(page).encode()

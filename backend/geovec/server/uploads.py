@@ -4,17 +4,18 @@ import hashlib
 import io
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from cachetools import LRUCache
 from PIL import Image
 from pydantic import ValidationError
-from starlette.exceptions import HTTPException
 
 from geovec.errors import GeoVecError
 from geovec.geometry.layer import Layer, Whole
 from geovec.geometry.limits import MAX_FEATURES
 from geovec.geometry.scene import IMAGE_SIZE
+from geovec.server.failures import Refusal
 from geovec.server.limits import MAX_VALUES, MIB, Limits
 from geovec.server.messages import LayerUpload, Page
 from geovec.server.nesting import MAX_NESTING, nests_too_deep
@@ -55,8 +56,9 @@ class Uploads:
         fresh = {upload: list(map(self.content, upload.pages)) for upload in uploads if upload not in parsed}
         sizes = {upload: sum(map(len, pages)) + LAYER_BYTES for upload, pages in fresh.items()}
         if sum(sizes.values()) + sum(one.size for one in parsed.values()) > self._layers.maxsize:
-            raise HTTPException(
+            raise Refusal(
                 413,
+                "too_large",
                 f"The layers' vertices and fields take over {self._layers.maxsize / MIB:g} MiB; "
                 "filter or simplify the largest layer.",
             )
@@ -80,8 +82,9 @@ class Uploads:
         with self._lock:
             content = self._contents.get(digest)
         if content is None:
-            raise HTTPException(
+            raise Refusal(
                 409,
+                "missing_upload",
                 f"The server does not hold all that was sent, and keeps {self._contents.maxsize / MIB:g} MiB "
                 "for each analyst; try again, or filter the largest layer.",
             )
@@ -90,7 +93,7 @@ class Uploads:
 
 def _parse_page(name: str, content: bytes) -> Page:
     if content.count(b",") > MAX_VALUES:
-        raise HTTPException(413, f"A page of '{name}' lists over {MAX_VALUES:,} values; send smaller pages.")
+        raise Refusal(413, "too_large", f"A page of '{name}' lists over {MAX_VALUES:,} values; send smaller pages.")
     try:
         page = Page.model_validate_json(content)
     except ValidationError as error:
@@ -113,6 +116,10 @@ def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) 
         if len(ids) != len(wkb) or any(len(values) != len(wkb) for values in columns.values()):
             raise GeoVecError(f"A page of '{upload.name}' lacks some of its features' ids or values; send it again.")
         if len(wkb) > max_features:
-            raise HTTPException(413, f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
+            raise Refusal(413, "too_large", f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
     whole = Whole(upload.whole.count, upload.whole.bounds) if upload.whole else None
-    return Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)
+    layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)
+    if upload.role:
+        roles = {name: role for name, role in upload.field_roles if name in columns}
+        layer.known_roles = replace(layer.roles(), layer=upload.role, fields=roles)
+    return layer

@@ -73,11 +73,11 @@ class Workspace:
             raise UnclearError(f"The layer '{layer.name}' has no field {field}.")
         return layer.columns[field]
 
-    def catalogue(self, question: str | None = None) -> Catalogue:
+    def catalogue(self, question: str | None = None, remote: bool = False) -> Catalogue:
         """Without a question it lists no values, and so costs nothing."""
         return Catalogue(
             parcels=self.parcels.name,
-            layers=[describe_layer(layer, self.roles(layer), question) for layer in self.layers.values()],
+            layers=[describe_layer(layer, self.roles(layer), question, remote) for layer in self.layers.values()],
             selection=[self.locate(key)[0].name for key in self.selection.tolist()],
             has_point=self.point is not None,
             terms=self.terms,

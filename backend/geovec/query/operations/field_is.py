@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
+from geovec.geometry.column import Column
 from geovec.geometry.frame import Floats
 from geovec.query.evaluation.evaluator import MAYBE, NO, YES, Evaluator
 from geovec.query.evaluation.workspace import Keys
@@ -15,24 +16,37 @@ from geovec.query.operations.field_value import FieldValue
 from geovec.query.scope import Scope
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.text import Clause, join
+from geovec.rules.matching import Pattern
 
 
 class FieldIs(Condition):
-    """As in "orchards": the field holds one of `values`, as the catalogue lists them. `term` is the asker's word."""
+    """As in "orchards": the field holds one of `values`, as the catalogue lists them. `term` is the asker's word.
+
+    With `like`, each of `values` is a pattern of `rules.matching`, such as "# Main St *".
+    """
 
     kind: Literal["field_is"] = "field_is"
     field: str
     values: tuple[str, ...] = Field(min_length=1)
+    like: bool | None = None
     term: str | None = None
+
+    def matches(self, value: str, column: Column) -> list[str]:
+        """The column's texts that one of `values` stands for."""
+        return column.index.matching(value) if self.like else [value.strip()]
+
+    def shown(self, value: str) -> str:
+        return Pattern.parse(value).shown() if self.like else value
 
     def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
         return [(layer, self.field) for layer in scope.layers()]
 
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
-        wanted = {value.strip() for value in self.values}
         truth = np.empty(len(keys))
         for layer, positions, rows in evaluator.workspace.by_layer(keys):
-            texts = evaluator.workspace.column(layer, self.field).texts[rows]
+            column = evaluator.workspace.column(layer, self.field)
+            wanted = {text for value in self.values for text in self.matches(value, column)}
+            texts = column.texts[rows]
             truth[positions] = [YES if text in wanted else NO if text else MAYBE for text in texts.tolist()]
         return truth
 
@@ -41,10 +55,12 @@ class FieldIs(Condition):
 
     def label(self, say: Phrases, owner: Features) -> str:
         if not say.in_full and len(self.values) > 3:
-            return f"{self.field} “{self.term or self.values[0]}” or the like"
+            return f"{self.field} “{self.term or self.shown(self.values[0])}” or the like"
         field = say.catalogue.field(next(iter(Scope(say.catalogue, owner).layers()), None), self.field)
         counts = field.values if field and say.in_full else {}
-        listed = [f"“{one}”" + (f" [{counts[one]:,} in all]" if one in counts else "") for one in self.values]
+        listed = [
+            f"“{self.shown(one)}”" + (f" [{counts[one]:,} in all]" if one in counts else "") for one in self.values
+        ]
         return f"{self.field} {join(listed, 'or')}"
 
     def behind(self, scope: Scope) -> Measure:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ValidationError
-from starlette.exceptions import HTTPException
 
 from geovec.errors import GeoVecError
 from geovec.server.checkpoints import archive
+from geovec.server.failures import Refusal
 from geovec.server.limits import Limits
 from geovec.server.messages import Checkpoint, Report
 from geovec.server.storage import Storage
@@ -40,11 +40,17 @@ class Checkpoints:
         """The id is looked up, and never joined to a path."""
         if folder := self._folders().get(checkpoint_id):
             return folder
-        raise HTTPException(404, "The server has no such checkpoint, perhaps as it was deleted; choose another.")
+        raise Refusal(
+            404, "no_checkpoint", "The server has no such checkpoint, perhaps as it was deleted; choose another."
+        )
 
     def require_room(self) -> None:
         if len(self._folders()) >= self._limits.checkpoints:
-            raise HTTPException(409, f"You have {self._limits.checkpoints} checkpoints already; delete one first.")
+            raise Refusal(
+                409,
+                "too_many_checkpoints",
+                f"You have {self._limits.checkpoints} checkpoints already; delete one first.",
+            )
 
     def add(self, name: str, source: Path) -> Checkpoint:
         """Takes a checkpoint's files out of a scratch folder."""

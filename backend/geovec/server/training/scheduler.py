@@ -4,8 +4,7 @@ import math
 import threading
 from collections.abc import Callable
 
-from starlette.exceptions import HTTPException
-
+from geovec.server.failures import Refusal
 from geovec.server.training.process import Finetuning
 
 
@@ -21,7 +20,9 @@ class TrainingTurn:
             if self._holder and self._holder.is_running():
                 left = self._holder.describe().seconds_left
                 when = f"in about {math.ceil(left / 60)} min" if left else "when it has finished"
-                raise HTTPException(409, f"The backend is training already, and runs one at a time; try again {when}.")
+                raise Refusal(
+                    409, "busy", f"The backend is training already, and runs one at a time; try again {when}."
+                )
             self._holder = start()
             return self._holder
 
@@ -39,5 +40,7 @@ class Trainings:
 
     def get(self, training_id: str) -> Finetuning:
         if self.latest is None or self.latest.id != training_id:
-            raise HTTPException(404, "The server has no such training, perhaps as it was restarted; train again.")
+            raise Refusal(
+                404, "no_training", "The server has no such training, perhaps as it was restarted; train again."
+            )
         return self.latest

@@ -12,6 +12,7 @@ from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, 
 from geovec.query.reader.mentions.words import name_stems
 from geovec.query.schema import Features, FieldIs, FieldValue, Quantity
 from geovec.query.units import UNITS, Dimension
+from geovec.rules.matching import Pattern
 
 MAX_CHOICES = 8
 LABEL_FIELDS = (r"^zon|district", r"name|\bnom\b", r"zon|type|class|label|code")
@@ -58,11 +59,13 @@ class Resolver:
         if not referent.values:
             return [referent.field or referent.layer]
         if referent.fit == Fit.NAME_START:
-            return list(referent.values)
+            return [Pattern.parse(value).words for value in referent.values]
         return [f"{referent.field if referent.layer == self.catalogue.parcels else referent.layer} {mention.text}"]
 
     def field_is(self, mention: Mention, referent: Referent) -> FieldIs:
-        return FieldIs(field=referent.field or "", values=referent.values, term=mention.text)
+        field = self.catalogue.field(referent.layer, referent.field or "")
+        like = bool(field and field.like and referent.fit != Fit.TERM) or None
+        return FieldIs(field=referent.field or "", values=referent.values, like=like, term=mention.text)
 
     def features(self, mention: Mention) -> Features:
         if mention.letters:

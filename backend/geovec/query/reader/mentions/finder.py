@@ -20,6 +20,7 @@ AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT}
 UNIT_KINDS = {"length": Kind.LENGTH_UNIT, "area": Kind.AREA_UNIT}
 NAME_PUNCTUATION = set("-/'.,()&:")
 OPENS_NOUN = {"by", "per", "the", "its", "their", "what", "which", "each", "s", "whose", "and"}
+BEFORE_OWNER = {("owned", "by"), ("held", "by"), ("belong", "to"), ("belongs", "to"), ("belonging", "to")}
 
 
 class Finder:
@@ -76,7 +77,9 @@ class Finder:
         if last > first + 1:
             return True
         if referent.fit == Fit.NAME_START:
-            return word.text not in self.speller.english or (word.typed.istitle() and first > 0)
+            stands_out = word.typed.istitle() or (word.typed.isupper() and any(one.typed.islower() for one in words))
+            is_owner = tuple(one.text for one in words[max(first - 2, 0) : first]) in BEFORE_OWNER
+            return word.text not in self.speller.english or is_owner or (stands_out and first > 0)
         if word.text in vocabulary.MARKERS:
             return before not in ("my", "query")
         if word.text == "use":

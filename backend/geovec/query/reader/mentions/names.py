@@ -10,6 +10,8 @@ from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.mentions import vocabulary
 from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, RESERVED, Phrase, phrases
 from geovec.query.reader.mentions.words import name_stems, name_words
+from geovec.rules.listing import SEARCHED
+from geovec.rules.matching import Pattern
 
 LONGEST_PART = 4
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -58,17 +60,26 @@ def is_code(value: str) -> bool:
 
 def holds_names(layer: LayerInfo, field: FieldInfo) -> bool:
     """Whether the values name single features, as against categories."""
-    return bool(vocabulary.NAME_FIELD.search(field.name)) or field.distinct > max(60, layer.count // 2)
+    is_named_so = field.role in SEARCHED or bool(vocabulary.NAME_FIELD.search(field.name))
+    return is_named_so or field.distinct > max(60, layer.count // 2)
+
+
+def is_telling(part: Phrase) -> bool:
+    """Whether a run of words can be a name by itself."""
+    has_content = any(word not in RESERVED and len(word) > 2 and word.isalpha() for word in part)
+    return has_content and part[0] not in FUNCTION_WORDS and part[-1] not in FUNCTION_WORDS
+
+
+def is_vague(part: Phrase) -> bool:
+    return part[-1] in vocabulary.VAGUE_ENDINGS or vocabulary.VALUE_ENDINGS.issuperset(part)
 
 
 def parts(words: Phrase) -> Iterator[Phrase]:
     """The runs of words that could stand for the whole name."""
     for first in range(len(words)):
         for last in range(first + 1, min(first + LONGEST_PART, len(words)) + 1):
-            part = words[first:last]
-            has_content = any(word not in RESERVED and len(word) > 2 and word.isalpha() for word in part)
-            if has_content and part[0] not in FUNCTION_WORDS and part[-1] not in FUNCTION_WORDS:
-                yield part
+            if is_telling(words[first:last]):
+                yield words[first:last]
 
 
 class NameIndex:
@@ -83,8 +94,13 @@ class NameIndex:
             self._add_layer(layer)
             for field in layer.fields:
                 self._add_field(layer, field)
+                patterns = {value for value in field.values if field.like and not Pattern.parse(value).is_whole}
+                searched = set(map(name_stems, patterns))
                 for value in field.values:
-                    self._add_value(layer, field, value)
+                    if value in patterns:
+                        self._add_pattern(layer, field, value)
+                    else:
+                        self._add_value(layer, field, value, searched)
         self.starts = {phrase[:length] for phrase in self._named for length in range(1, len(phrase) + 1)}
 
     def referents(self, phrase: Phrase) -> list[Referent]:
@@ -132,15 +148,33 @@ class NameIndex:
                 for phrase in phrases(synonyms):
                     self._add(phrase, Referent(part, layer.name, field.name))
 
-    def _add_value(self, layer: LayerInfo, field: FieldInfo, value: str) -> None:
-        words = name_stems(value)
-        own = layer.name == self.parcels
+    def _fit_of_whole(self, layer: LayerInfo, field: FieldInfo) -> Fit:
+        """A street's name in a parcel's address field gives way to the street itself."""
+        if layer.name != self.parcels:
+            return Fit.OTHER_VALUE
+        return Fit.OTHER_VALUE_PART if holds_names(layer, field) else Fit.OWN_VALUE
+
+    def _add_pattern(self, layer: LayerInfo, field: FieldInfo, pattern: str) -> None:
+        """A pattern stands for all the values that hold its words, so only those words together name it."""
+        words = name_stems(pattern)
+        if not is_telling(words) or (len(words) == 1 and words[0] in vocabulary.STREET_TYPES):
+            return
+        if holds_names(layer, field):
+            fit = Fit.NAME_START if len(words) == 1 else Fit.OTHER_VALUE_PART
+        elif is_vague(words):
+            return
+        else:
+            fit = self._fit_of_whole(layer, field)
+        self._add(words, Referent(fit, layer.name, field.name, (pattern,)))
+
+    def _add_value(self, layer: LayerInfo, field: FieldInfo, value: str, searched: set[Phrase]) -> None:
+        """The `searched` phrases have a pattern, as the values that hold them are not all listed."""
+        words, whole = name_stems(value), self._fit_of_whole(layer, field)
 
         def add(phrase: Phrase, fit: Fit) -> None:
-            self._add(phrase, Referent(fit, layer.name, field.name, (value,)))
+            if phrase == words or phrase not in searched:
+                self._add(phrase, Referent(fit, layer.name, field.name, (value,)))
 
-        # A street's name in a parcel's address field gives way to the street itself.
-        whole = Fit.OTHER_VALUE if not own else Fit.OTHER_VALUE_PART if holds_names(layer, field) else Fit.OWN_VALUE
         if not words:
             return
         if is_code(value):
@@ -157,7 +191,7 @@ class NameIndex:
                 add(phrase, fit)
             return
         for phrase in parts(words):
-            if phrase[-1] not in vocabulary.VAGUE_ENDINGS and not vocabulary.VALUE_ENDINGS.issuperset(phrase):
+            if not is_vague(phrase):
                 add(phrase, whole)
         for word in vocabulary.VALUE_SYNONYMS.keys() & set(words):
             for phrase in phrases(vocabulary.VALUE_SYNONYMS[word]):

@@ -9,6 +9,8 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from geovec.rules.words import ABBREVIATIONS
+
 NUMERAL = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
 WORD = re.compile(rf"{NUMERAL}|[^\W\d_]+|[<>!]=|\S")
 GLUED_LETTER = re.compile(r"\b((?i:parcel|lot|plot|site|polygon|block))(?<=[a-z])_?([A-Z])\b")
@@ -41,13 +43,6 @@ SMALL_NUMBERS = """zero one two three four five six seven eight nine ten eleven 
 TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 NUMBER_WORDS = {word: value for value, word in enumerate(SMALL_NUMBERS.split())}
 NUMBER_WORDS |= {word: 20 + 10 * index for index, word in enumerate(TENS.split())}
-ABBREVIATIONS = {
-    "st": "street", "ave": "avenue", "av": "avenue", "rd": "road", "dr": "drive", "ln": "lane", "blvd": "boulevard",
-    "pkwy": "parkway", "hwy": "highway", "tpk": "turnpike", "tpke": "turnpike", "ct": "court", "pl": "place",
-    "ter": "terrace", "terr": "terrace", "cir": "circle", "cres": "crescent", "yr": "year", "bldg": "building",
-    "val": "value", "desc": "description", "pop": "population", "stn": "station", "apt": "apartment",
-    "condo": "condominium", "neighbourhood": "neighborhood", "centre": "center", "storey": "story",
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
