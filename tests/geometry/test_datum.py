@@ -9,18 +9,13 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
-from pyproj import CRS, Geod, Transformer
-from pyproj.transformer import TransformerGroup
+from pyproj import Geod, Transformer
 
-from geovec.errors import GeoVecError
-from geovec.geometry.datum import Transformation
 from geovec.geometry.frame import LocalFrame
 from geovec.geometry.layer import Layer, Whole
 from geovec.query.evaluation.workspace import Workspace
 
 EDGES = {"EPSG:26719": (-70.7, 43.41), "EPSG:23030": (-5.03, 41.5), "EPSG:21897": (-74.0, 5.0)}
-TO_RADIANS = "+proj=pipeline +step +inv +proj=utm +zone=19 +ellps=clrk66"
-TO_DEGREES = "+step +proj=unitconvert +xy_in=rad +xy_out=deg"
 
 
 def lots(crs, count=200):
@@ -72,52 +67,15 @@ def test_a_part_of_a_layer_gets_the_shift_of_the_whole_and_a_stray_moves_nothing
     assert pickle.loads(pickle.dumps(layer.crs)).pipeline == layer.crs.pipeline
 
 
-def chosen(step, target=4326):
-    transformation = Transformation(f"{TO_RADIANS} {step} {TO_DEGREES}", CRS(target))
-    return Layer("parcels", lots("EPSG:26719", 3), "EPSG:26719", transformation=transformation)
-
-
-@pytest.mark.parametrize("target", [4326, 4269])
-def test_the_projects_own_transformation_is_followed(target):
-    layer = chosen("+step +proj=geogoffset +dlat=36 +dlon=-18", target)
-    unshifted = Transformer.from_crs(26719, 4267, always_xy=True).transform(*layer.stored[0].bounds[:2])
-    assert layer.places[0] == pytest.approx(np.add(unshifted, [-0.005, 0.01]), abs=1e-9)
-
-
-@pytest.mark.filterwarnings("ignore:Best transformation")
-def test_a_transformation_that_the_project_holds_the_other_way_round_is_reversed():
-    backward = TransformerGroup(4326, 26719, always_xy=True).transformers[1]
-    own = Transformation(backward.to_proj4(), CRS(4326), reverse=True)
-    layer = Layer("parcels", lots("EPSG:26719", 3), "EPSG:26719", transformation=own)
-    assert backward.transform(*layer.places[0]) == pytest.approx(layer.stored[0].bounds[:2], abs=0.01)
-
-
-@pytest.mark.parametrize(
-    ("step", "code"),
-    [
-        ("+step +proj=hgridshift +grids=absent.gsb", "missing_grid"),
-        ("+step +proj=hgridshift +grids=../own.gsb", "bad_transformation"),
-        ("+step +proj=tinshift +file=own.json", "bad_transformation"),
-        ("+step +proj=unheard_of", "bad_transformation"),
-        ("+step +proj=axisswap +order=2,1", "bad_transformation"),
-    ],
-)
-def test_a_transformation_that_cannot_be_followed_is_refused(step, code):
-    with pytest.raises(GeoVecError, match="Project Properties") as raised:
-        chosen(step)
-    assert raised.value.code == code
-
-
 def test_a_grid_is_found_in_the_named_folders_and_shifts_nothing_beyond_its_edge(tmp_path):
-    place = rasterio.Affine(1, 0, -72, 0, -1, 45)
-    with rasterio.open(tmp_path / "own.tif", "w", "GTiff", 3, 3, 2, "EPSG:4267", place, "float32") as grid:
-        grid.write(np.stack([np.full((3, 3), 36), np.zeros((3, 3))]))  # Seconds north, and east.
-    script = """import shapely, numpy, pyproj
-from geovec.geometry.datum import Transformation
+    """The file stands in for the grid that PROJ knows for Germany's old datum."""
+    place = rasterio.Affine(4, 0, 3, 0, -4, 58)
+    with rasterio.open(tmp_path / "de_adv_BETA2007.tif", "w", "GTiff", 4, 4, 2, "EPSG:4314", place, "float32") as grid:
+        grid.write(np.stack([np.full((4, 4), 36), np.zeros((4, 4))]))  # Seconds north, and east.
+    script = """import shapely
 from geovec.geometry.layer import Layer
-steps = "+step +proj=unitconvert +xy_in=deg +xy_out=rad +step +proj=hgridshift +grids=own.tif"
-own = Transformation(f"+proj=pipeline {steps} +step +proj=unitconvert +xy_in=rad +xy_out=deg", pyproj.CRS(4326))
-print(*Layer("wells", shapely.points([-70.5, -70.5, -80], 43), "EPSG:4267", transformation=own).places[1:, 1])"""
+parcels = Layer("parcels", shapely.points([9, 12], [49, 53]), "EPSG:4314")
+print(*Layer("wells", shapely.points([10, 30], 51), "EPSG:4314").aligned_with(parcels).places[:, 1])"""
     environment = os.environ | {"GEOVEC_GRIDS": str(tmp_path)}
     printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
-    assert list(map(float, printed.split())) == pytest.approx([43.01, 43])
+    assert list(map(float, printed.split())) == pytest.approx([51.01, 51])

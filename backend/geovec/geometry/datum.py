@@ -15,31 +15,14 @@ from numpy.typing import NDArray
 from pyproj import CRS, Transformer
 from pyproj.aoi import AreaOfInterest
 from pyproj.crs import CustomConstructorCRS
-from pyproj.exceptions import ProjError
 from pyproj.transformer import TransformerGroup
-
-from geovec.errors import GeoVecError
 
 WGS84 = CRS.from_epsg(4326)
 GRID_FOLDERS_VARIABLE = "GEOVEC_GRIDS"
-# A pipeline may come from a client, so it names a grid by its bare name and no other file at all.
-PLAIN_PIPELINE = re.compile(r"(\s*\+(?!init|file|model|json)\w+(=[\w.,+@-]+)?(?!\S))+\s*", re.ASCII)
 GRIDS = re.compile(r"(?<=\+grids=)\S+")
-MAX_SHIFT_DEGREES = 0.05
 
 for _folder in filter(None, os.environ.get(GRID_FOLDERS_VARIABLE, "").split(os.pathsep)):
     pyproj.datadir.append_data_dir(_folder)
-
-
-class Transformation(NamedTuple):
-    """One that the user chose: a PROJ `pipeline` from a layer's CRS to `target`, with x first on both sides.
-
-    With `reverse`, the pipeline runs from `target` to the layer's CRS.
-    """
-
-    pipeline: str
-    target: CRS
-    reverse: bool = False
 
 
 class Region(NamedTuple):
@@ -51,22 +34,19 @@ class Region(NamedTuple):
 
 
 class PinnedCRS(CustomConstructorCRS):
-    """A CRS with one way to WGS 84: the user's `transformation`, or else PROJ's best for the `region`."""
+    """A CRS with one way to WGS 84: PROJ's best for the `region`."""
 
-    def __init__(self, crs: CRS, region: Region | None, transformation: Transformation | None = None) -> None:
+    def __init__(self, crs: CRS, region: Region | None) -> None:
         super().__init__(crs.srs)
-        self.region, self.transformation = region, transformation
+        self.region = region
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return PinnedCRS, (CRS(self.srs), self.region, self.transformation)
+        return PinnedCRS, (CRS(self.srs), self.region)
 
     @cached_property
     def pipeline(self) -> str:
-        own = self.transformation
-        steps = _steps(own.pipeline, own.reverse) if own else []
-        steps += _steps(_best_pipeline((own.target if own else self).srs, self.region))
         # A context layer may reach beyond a grid. It goes unshifted there, rather than to infinity.
-        return "+proj=pipeline " + GRIDS.sub(r"\g<0>,null", " ".join(f"+step {step}" for step in steps))
+        return GRIDS.sub(r"\g<0>,null", _best_pipeline(self.srs, self.region))
 
     @cached_property
     def to_degrees(self) -> Transformer:
@@ -74,8 +54,7 @@ class PinnedCRS(CustomConstructorCRS):
 
     def pin(self, other: CRS) -> "PinnedCRS":
         """Pin another CRS for the same region, so that two on one datum get one shift and stay aligned."""
-        transformation = getattr(other, "transformation", None)
-        return self if not transformation and other == self else PinnedCRS(other, self.region, transformation)
+        return self if other == self else PinnedCRS(other, self.region)
 
 
 def to_degrees(crs: CRS) -> Transformer:
@@ -90,26 +69,10 @@ def convert(xy: NDArray[np.float64], source: CRS, target: CRS) -> NDArray[np.flo
     return np.column_stack(to_degrees(target).transform(*to_degrees(source).transform(*xy.T), direction="INVERSE"))
 
 
-def pin_crs(
-    name: str,
-    crs: CRS,
-    bounds: NDArray[np.float64],
-    whole: tuple[float, float, float, float] | None,
-    transformation: Transformation | None,
-) -> PinnedCRS:
+def pin_crs(crs: CRS, bounds: NDArray[np.float64], whole: tuple[float, float, float, float] | None) -> PinnedCRS:
     """Pin a layer's CRS for its features' `bounds`, or for the `whole` layer's if these are only a part of it."""
     bounds = np.vstack([bounds, whole]) if whole else bounds
-    pinned = PinnedCRS(crs, _region(crs, bounds[np.isfinite(bounds).all(axis=1)]), transformation)
-    if transformation:
-        _check_transformation(name, pinned, transformation.pipeline)
-    return pinned
-
-
-def _steps(pipeline: str, reverse: bool = False) -> list[str]:
-    steps = [step.split() for step in pipeline.replace("+proj=pipeline", "").split("+step") if step.strip()]
-    if reverse:
-        steps = [[term for term in step if term != "+inv"] + ["+inv"] * ("+inv" not in step) for step in steps[::-1]]
-    return [" ".join(step) for step in steps]
+    return PinnedCRS(crs, _region(crs, bounds[np.isfinite(bounds).all(axis=1)]))
 
 
 @lru_cache(maxsize=64)
@@ -153,22 +116,3 @@ def _serves(transformer: Transformer, region: Region) -> bool:
         return True
     span = area.east - area.west + 360 * (area.east < area.west)
     return (region.lon - area.west) % 360 <= span and area.south <= region.lat <= area.north
-
-
-def _check_transformation(name: str, crs: PinnedCRS, pipeline: str) -> None:
-    fault = f"The project's transformation of the layer '{name}'"
-    remedy = "choose another under Project Properties > Transformations"
-    if not PLAIN_PIPELINE.fullmatch(pipeline):
-        raise GeoVecError(f"{fault} is not a plain PROJ pipeline; {remedy}.", "bad_transformation")
-    try:
-        chosen = crs.to_degrees
-    except ProjError as error:
-        if grids := ", ".join(GRIDS.findall(pipeline)):
-            message = f"{fault} needs the grid {grids}; put it in a folder named in the backend's "
-            raise GeoVecError(f"{message}{GRID_FOLDERS_VARIABLE}, or {remedy}.", "missing_grid") from error
-        raise GeoVecError(f"{fault} is not one that PROJ can follow; {remedy}.", "bad_transformation") from error
-    if crs.region:
-        place = crs.region.lon, crs.region.lat
-        moved = chosen.transform(*_shifting_each_point(CRS(crs.srs)).transform(*place, direction="INVERSE"))
-        if not (np.abs((np.subtract(moved, place) + 180) % 360 - 180) < MAX_SHIFT_DEGREES).all():
-            raise GeoVecError(f"{fault} does not fit its CRS; {remedy}.", "bad_transformation")

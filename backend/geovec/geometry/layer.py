@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from geovec.errors import GeoVecError
 from geovec.geometry.crs import off_the_globe, settle_crs
-from geovec.geometry.datum import Transformation, pin_crs
+from geovec.geometry.datum import pin_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
 from geovec.geometry.limits import check_size
 from geovec.geometry.repair import join_across_antimeridian, repair
@@ -52,7 +52,6 @@ class Layer(Table):
         *,
         fallback_crs: str | CRS | None = None,
         whole: Whole | None = None,
-        transformation: Transformation | None = None,
     ) -> None:
         check_size(name, len(geometries), shapely.get_num_coordinates(geometries).sum())
         if ids is not None and len(ids) != len(geometries):
@@ -65,7 +64,7 @@ class Layer(Table):
         crs = settle_crs(name, stored, crs, fallback_crs)
         if crs.is_geographic:
             stored[off_the_globe(shapely.bounds(stored), crs)] = shapely.Polygon()
-        self.crs = pin_crs(name, crs, shapely.bounds(stored), whole.bounds if whole else None, transformation)
+        self.crs = pin_crs(crs, shapely.bounds(stored), whole.bounds if whole else None)
         # Unrepaired, so that opening a county does not wait for a validity check of every parcel.
         self.stored = join_across_antimeridian(stored) if self.crs.is_geographic else stored
         self.repaired = np.zeros(len(stored), dtype=bool)  # Known for the rows that have been projected so far.
@@ -82,9 +81,8 @@ class Layer(Table):
         ids: Sequence[int | str] | None = None,
         columns: Mapping[str, Any] | None = None,
         whole: Whole | None = None,
-        transformation: Transformation | None = None,
     ) -> "Layer":
-        return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole, transformation=transformation)
+        return cls(name, parse_wkb(name, wkb), crs, ids, columns, whole=whole)
 
     def aligned_with(self, parcels: "Layer") -> "Layer":
         """Give this layer with the datum shift that suits the parcels' region, which is mostly its own."""
