@@ -1,6 +1,8 @@
 """Where a pretrained model's files are. This imports no torch, so set-up can call it cheaply."""
 
+import json
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +22,7 @@ def fetch_model(
     """
 
     def is_whole(folder: Path) -> bool:
-        return all(any(folder.glob(pattern)) for pattern in needed)
+        return all(any(folder.glob(pattern)) for pattern in needed) and _has_every_shard(folder)
 
     folder = Path(os.environ.get(variable) or name)
     if is_whole(folder):
@@ -31,14 +33,35 @@ def fetch_model(
         cached = huggingface_hub.try_to_load_from_cache(name, needed[0], revision=revision)
         if isinstance(cached, str) and is_whole(folder := Path(cached).parent):
             return folder
-    remedy = (
-        f"The model {name} could not be downloaded from huggingface.co; check the connection and free disk space, "
-        f"or set {variable} to a folder that holds it."
-    )
     try:
         folder = Path(huggingface_hub.snapshot_download(name, revision=revision, allow_patterns=list(files)))
     except Exception as error:  # The hub passes on its HTTP client's errors, which share no base class with its own.
-        raise GeoVecError(remedy) from error
+        raise _not_downloaded(name, variable, _first_cause(error)) from error
     if not is_whole(folder):
-        raise GeoVecError(remedy)
+        raise _not_downloaded(name, variable, "some of its files are missing")
     return folder
+
+
+def _has_every_shard(folder: Path) -> bool:
+    """Large weights come in shards, which an index lists."""
+    try:
+        shards = json.loads((folder / "model.safetensors.index.json").read_bytes())["weight_map"].values()
+    except (OSError, ValueError, KeyError):
+        return not any(folder.glob("*-of-*.safetensors"))
+    return all((folder / shard).is_file() for shard in shards)
+
+
+def _first_cause(error: BaseException) -> str:
+    """The hub words every failure as a lost connection. An address may hold a password or a signature."""
+    while error.__cause__ and str(error.__cause__):
+        error = error.__cause__
+    cause = str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+    return re.sub(r"(?<=://)[^/\s]*@|\?[^\s']+", "", cause)
+
+
+def _not_downloaded(name: str, variable: str, cause: str) -> GeoVecError:
+    return GeoVecError(
+        f"The model {name} could not be downloaded from huggingface.co ({cause}); "
+        f"try again, or set {variable} to a folder that holds it.",
+        "download_failed",
+    )

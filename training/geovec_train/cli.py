@@ -7,6 +7,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from geovec.console import print_any_character
+from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
 from geovec_train.reader.cli import app as reader
 from geovec_train.recipe import load_recipe
@@ -20,6 +22,11 @@ DatasetFolder = Annotated[Path, typer.Argument(metavar="DATASET", help="The outp
 Pretrained = Annotated[Path, typer.Argument(help="The output of `geovec-train pretrain`.")]
 Start = Annotated[Path | None, typer.Option(help="The shipped one, if left out.")]
 Out = Annotated[Path, typer.Option(help="The folder to write. Run the same command again to resume.")]
+
+
+@app.callback()
+def options(device: DeviceOption = "auto") -> None:
+    """Take the options that go before the command."""
 
 
 @app.command()
@@ -133,6 +140,7 @@ def finetune(
 
 
 def main() -> None:
+    print_any_character()
     try:
         app()
     except GeoVecError as error:

@@ -1,6 +1,7 @@
 """How the processes of `accelerate launch` or `torchrun` share the work."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -11,8 +12,9 @@ from torch import nn
 from torch.distributed.device_mesh import init_device_mesh
 from torch.distributed.fsdp import fully_shard
 
+from geovec.device_option import DEVICE_VARIABLE
 from geovec.model.backbone.adapters import Backbone
-from geovec.model.hardware import best_dtype
+from geovec.model.hardware import best_device, best_dtype
 
 
 class Processes:
@@ -25,7 +27,10 @@ class Processes:
             # bf16 is for the backbone alone: it would blur the lengths that the readers compare.
             AutocastKwargs(enabled=False),
         ]
-        self.accelerator = Accelerator(kwargs_handlers=handlers)
+        # A launcher gives each process a GPU of its own, and trying the first from all would fill it.
+        launched = int(os.environ.get("WORLD_SIZE", 1)) > 1
+        on_cpu = os.environ.get(DEVICE_VARIABLE) == "cpu" if launched else best_device().type == "cpu"
+        self.accelerator = Accelerator(cpu=on_cpu, kwargs_handlers=handlers)
         self.device: torch.device = self.accelerator.device
         self.is_main: bool = self.accelerator.is_main_process
         self.count: int = self.accelerator.num_processes

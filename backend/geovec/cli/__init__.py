@@ -5,6 +5,7 @@ import gc
 import logging
 import sys
 
+from geovec.console import print_any_character
 from geovec.errors import GeoVecError
 
 COLLECTION_THRESHOLD = 200_000
@@ -17,6 +18,7 @@ def main() -> None:
     atexit.register(gc.freeze)
     from geovec.cli.app import app
 
+    print_any_character()
     logging.basicConfig(format="%(message)s")
     try:
         app()

@@ -12,6 +12,7 @@ from geovec.answer.export import check_destination
 from geovec.answer.pipeline import Engine
 from geovec.cli.batch import answer_batch
 from geovec.cli.printing import print_json, print_text
+from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
 from geovec.io.inputs import check_replaceable, input_paths
@@ -31,6 +32,7 @@ def ask(
     ] = None,
     tolerance: Annotated[float, Option(help="Gaps and overlaps up to this many metres count as none.")] = TOLERANCE,
     no_model: Annotated[bool, Option("--no-model", help="Leave out the vision-language model's answer.")] = False,
+    device: DeviceOption = "auto",
     checkpoint: Annotated[
         Path | None, Option(help="A fine-tuned checkpoint's folder, or its name on a server.")
     ] = None,

@@ -10,10 +10,12 @@ FOLDER_VARIABLE = "GEOVEC_BACKBONE"
 FILES = ["*.json", "*.safetensors"]
 NEEDED = ["config.json", "tokenizer.json", "tokenizer_config.json", "*.safetensors"]
 DEFAULT_BACKBONE = ModelConfig().backbone
+# A checkpoint holds its backbone's checksum, so a change upstream would otherwise break every new installation.
+REVISIONS = {"HuggingFaceTB/SmolVLM-256M-Instruct": "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"}
 
 
 def fetch_backbone(name: str = DEFAULT_BACKBONE) -> Path:
-    return fetch_model(name, FILES, NEEDED, FOLDER_VARIABLE)
+    return fetch_model(name, FILES, NEEDED, FOLDER_VARIABLE, REVISIONS.get(name))
 
 
 def backbone_checksum(folder: Path) -> str:

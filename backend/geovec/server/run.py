@@ -10,6 +10,7 @@ from typing import Annotated
 from platformdirs import user_data_path
 from typer import Option
 
+from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
 from geovec.server.access import LOOPBACK, analyst_id
 from geovec.server.parent_watch import when_input_closes
@@ -26,6 +27,7 @@ def serve(
     certificate: Annotated[Path | None, Option(exists=True, dir_okay=False, help="A PEM chain, for TLS.")] = None,
     key: Annotated[Path | None, Option(exists=True, dir_okay=False, help="The certificate's private key.")] = None,
     checkpoint: Annotated[Path | None, Option(exists=True, help="In place of the shipped weights.")] = None,
+    device: DeviceOption = "auto",
     storage: Annotated[
         Path | None, Option(envvar="GEOVEC_STORAGE", file_okay=False, help="The folder for the analysts' checkpoints.")
     ] = None,
