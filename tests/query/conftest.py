@@ -61,7 +61,7 @@ class Ground:
         start = np.full(len(x), self.lon), np.full(len(x), self.lat)
         return np.column_stack(self.geod.fwd(*start, np.degrees(np.arctan2(x, y)), np.hypot(x, y))[:2])
 
-    def layer(self, name, shapes, crs="EPSG:4326", ids=None, **columns):
+    def layer(self, name, /, shapes, crs="EPSG:4326", ids=None, **columns):
         """A shape may be given as (west, south, east, north). Ids count from 1."""
         shapes = np.array([shapely.box(*one) if isinstance(one, tuple) else one for one in shapes], dtype=object)
         to_crs = Transformer.from_crs(4326, crs, always_xy=True).transform

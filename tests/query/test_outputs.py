@@ -64,8 +64,10 @@ def test_totals_and_counts_by_category(town, w):
 
 
 def test_shares_by_number_by_area_and_of_land(town, w):
-    assert town(w.parcels(), q.Proportion(conditions=(w.use("vacant"),))).value == 3 / 8
-    assert town(w.parcels(), q.Proportion(conditions=(w.use("vacant"),), of="area")).value == approx(0.35, rel=1e-4)
+    assert town(w.parcels(), q.Proportion(conditions=(w.use("vacant"),))).value == 3 / 7  # One use is blank.
+    assert town(w.parcels(), q.Proportion(conditions=(w.use("vacant"),), of="area")).value == approx(
+        2100 / 5400, rel=1e-4
+    )
     dry = q.Overlap(to=w.layer("marsh"), form="share", outside=True)
     assert town(w.a, w.values(dry), [4]).value == approx(0.4, rel=1e-3)
     assert town(w.these, q.Summary(statistic="total", measure=dry), [1, 4]).value == approx(1200 / 2100, rel=1e-3)

@@ -1,8 +1,11 @@
-"""Whatever the grammar allows is answered or asked back, and an answer needs no more data than `needs` says."""
+"""Queries drawn from the registry: each kind is answered, needs no more data than it says, and goes by the ground."""
 
 import json
 import random
+import types
 import typing
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -14,94 +17,143 @@ from pydantic import ValidationError
 from geovec.answer import Layer, Whole, Workspace, check, measure, needs
 from geovec.geometry.frame import LocalFrame
 from geovec.query import schema as q
+from geovec.query.nodes.operation import Registered
+from geovec.query.operations.registry import registered
 
-FIELDS = {None: ("UseCodes", "101"), "zoning": ("ZONE_TYPE", "C-1"), "roads": ("Street", "Rindge Ave")}
+MEASURES, CONDITIONS = registered(q.Measure), registered(q.Condition)
+OUTPUTS = [one for one in typing.get_args(typing.get_args(q.Output)[0]) if one is not q.Picture]
+CATEGORIES = {None: ("use", "house"), "zoning": ("zone", "R1"), "roads": ("name", "Mill Lane")}
+AMOUNTS = [
+    (0, "m"),
+    (4, "m"),
+    (14, "m"),
+    (110, "m"),
+    (700, "m2"),
+    (2000, "m2"),
+    (20, "percent"),
+    (1, None),
+    (1950, None),
+]
+SELECTED, POINT = [("lots", 8), ("lots", 9), ("lots", 21)], (47, 12)
+
+
+def lay_out(ground, change=lambda name, shapes: [(shape, row) for row, shape in enumerate(shapes)]):
+    """Four rows of lots on two streets, with a stack, a lot in two pieces and a road that is a parcel.
+
+    `change` gives a context layer's shapes anew, each with the row whose fields it has.
+    """
+    xs = [0, 22, 40, 71, 90, 125, 300, 420]
+    lots = [(west, y, east, y + 30) for y in (-42, 0, 30, 72) for west, east in pairwise(xs)]
+    lots += [lots[2], (0, 60, 420, 72)]
+    numbers = range(len(lots))
+    columns = {
+        "PIN": [f"12-{13 if number == 1 else number}" for number in numbers],
+        "use": [*(("house", "vacant", "shop", "house", None)[number % 5] for number in numbers[:-1]), "Road"],
+        "built": [None if number % 4 == 0 else 1900 + 3 * number for number in numbers],
+    }
+    lines = [[(-20, -6), (200, -6)], [(200, -6), (440, -6)], [(-20, 66), (440, 66)], [(-8, -60), (-8, 130)]]
+    context = {
+        "roads": (map(shapely.LineString, lines), {"name": ["Mill Lane", "Mill Lane", "High Road", "Cross Street"]}),
+        "zoning": ([shapely.box(-5, -50, 71, 110), shapely.box(71, -50, 430, 110)], {"zone": ["R1", "B2"]}),
+        "flood": ([shapely.Polygon([(9, -60), (150, -60), (110, 45), (12, 37)]), shapely.box(280, 0, 350, 90)], {}),
+        "schools": ([shapely.Point(10, 130), shapely.Point(80, 15)], {"name": ["North", "East"]}),
+    }
+    layers = [ground.layer("lots", lots, "EPSG:25832", **columns)]
+    for name, (shapes, fields) in context.items():
+        shapes, rows = zip(*change(name, list(shapes)), strict=True)
+        values = {field: [texts[row] for row in rows] for field, texts in fields.items()}
+        layers.append(ground.layer(name, shapes, "EPSG:25832", **values))
+    return Workspace(layers, "lots", SELECTED, tuple(ground.degrees([POINT])[0]))
+
+
+@pytest.fixture(scope="module")
+def workspace(ground):
+    return lay_out(ground)
 
 
 class Grammar(random.Random):
-    def one(self, *makers):
-        return self.choice(makers)()
+    """Fills any node's keys from their types, so that a new operation is drawn with no change here."""
 
-    def option(self, model, name):
-        return self.choice(typing.get_args(model.model_fields[name].annotation))
+    def node(self, kind, depth):
+        if kind is q.FieldIs:
+            return q.FieldIs(field="use", values=(self.choice(["house", "vacant"]),))
+        if kind is q.FieldValue:
+            return self.choice([q.FieldValue(field="built"), q.FieldValue(field="zone", layer="zoning")])
+        keys = {name: key for name, key in kind.model_fields.items() if key.is_required() or self.random() < 0.6}
+        return kind(**{name: self.value(key.annotation, depth) for name, key in keys.items()})
 
-    def metres(self):
-        return q.Quantity(value=self.choice([0, 4, 15, 120]), unit="m")
+    def value(self, annotation, depth):
+        origin, options = typing.get_origin(annotation), typing.get_args(annotation)
+        if origin is typing.Literal:
+            return self.choice(options)
+        if origin in (typing.Union, types.UnionType):
+            return self.value(self.choice(options), depth)
+        if origin is typing.Annotated:
+            assert isinstance(options[1], Registered)
+            return self.value(options[0], depth)
+        if origin is tuple:
+            return tuple(self.value(options[0], depth) for _ in range(self.choice([1, 1, 2])))
+        makers = {
+            q.Measure: lambda: self.node(self.choice(MEASURES) if depth > 0 else q.Shape, depth - 1),
+            q.Condition: lambda: self.node(self.choice(CONDITIONS) if depth > 0 else q.FieldIs, depth - 1),
+            q.Features: lambda: self.target(depth),
+            q.Quantity: lambda: q.Quantity(**dict(zip(("value", "unit"), self.choice(AMOUNTS), strict=True))),
+            bool: lambda: self.random() < 0.4,
+            int: lambda: self.randint(2, 3),
+            float: lambda: self.uniform(0.5, 2),
+            types.NoneType: lambda: None,
+        }
+        return makers[annotation]() if annotation in makers else self.node(annotation, depth)
+
+    def context(self):
+        layer = self.choice(["zoning", "roads", "schools", "flood"])
+        return self.narrowed(layer) if layer in CATEGORIES and self.random() < 0.5 else q.Features(layer=layer)
+
+    def narrowed(self, layer):
+        field, value = CATEGORIES[layer]
+        return q.Features(layer=layer, where=(q.FieldIs(field=field, values=(value,)),))
 
     def target(self, depth):
-        layer = self.choice([None, "zoning", "roads", "schools", "flood_100yr", "water"])
-        where = (q.FieldIs(field=FIELDS[layer][0], values=FIELDS[layer][1:]),) if layer in FIELDS else ()
-        return self.one(
-            lambda: q.Features(source="selection", letters=self.sample("ABC", self.randint(0, 2))),
-            lambda: q.Features(source="point"),
-            lambda: q.Features(layer=layer),
-            lambda: q.Features(layer=layer, where=where),
-            lambda: self.subject(depth - 1) if depth > 0 else q.Features(ids=(55,)),
-        )
-
-    def measure(self, depth):
-        to = self.target(depth)
-        criterion = q.Criterion(measure=q.Distance(to=to), prefer="low")
         return self.choice([
-            q.Shape(name=self.option(q.Shape, "name")),
-            q.Distance(to=to, between=self.option(q.Distance, "between")),
-            q.Direction(to=to, form=self.option(q.Direction, "form")),
-            q.Topology(to=to),
-            q.SharedBoundary(to=to),
-            q.Overlap(to=to, form=self.option(q.Overlap, "form"), outside=self.random() < 0.3),
-            q.NetArea(less=(q.Exclusion(features=to, buffer=self.metres()),), largest_piece=self.random() < 0.3),
-            q.Tally(to=to, relation=self.choice([self.metres(), *typing.get_args(q.Relation)])),
-            self.choice([q.FieldValue(field="ACRES"), q.FieldValue(field="ZONE_TYPE", layer="zoning")]),
-            q.Score(criteria=(criterion,)),
-        ])  # fmt: skip
-
-    def compare(self, depth):
-        what = self.measure(depth)
-        amounts = {"length": (30, "m"), "area": (400, "m2"), "share": (20, "percent")}
-        value, unit = amounts.get(what.dimension, (1, None))
-        limit = self.target(0) if self.random() < 0.1 else q.Quantity(value=value, unit=unit)
-        return q.Compare(measure=what, op=self.option(q.Compare, "op"), value=limit)
-
-    def condition(self, depth):
-        relation = self.choice([*typing.get_args(q.Relation), "north"])
-        return self.one(
-            lambda: self.compare(depth),
-            lambda: self.compare(depth),
-            lambda: q.Related(relation=relation, to=self.target(depth)),
-            lambda: q.Related(relation=relation, to=self.target(depth)),
-            lambda: q.Fits(width=self.metres(), length=self.metres(), setback=self.metres()),
-            lambda: q.Not(condition=self.condition(depth)),
-            lambda: self.choice([q.AnyOf, q.AllOf])(conditions=(self.compare(depth), self.compare(depth))),
-        )
+            lambda: q.Features(source="selection", letters=self.sample("ABC", self.randint(0, 2))),
+            lambda: self.choice([q.Features(source="point"), q.Features(ids=(5,)), q.Features(), self.narrowed(None)]),
+            lambda: self.subject(depth - 1) if depth > 1 else self.context(),
+            self.context,
+        ])()  # fmt: skip
 
     def subject(self, depth):
-        where = tuple(self.condition(depth) for _ in range(self.randint(0, 1)))
-        rank = q.Rank(by=self.measure(depth), order="ascending", limit=self.choice([None, 1, 3]))
-        rank = rank if self.random() < 0.25 else None
-        near = q.Compare(measure=q.Distance(to=q.Features(source="selection")), op="<=", value=self.metres())
-        return self.one(
-            lambda: q.Features(source="selection", letters=self.choice([(), ("A",)]), where=where, rank=rank),
-            lambda: q.Features(source="selection", letters=["B"]),
-            lambda: q.Features(layer=self.choice([None, None, "roads", "zoning"]), where=(*where, near), rank=rank),
-            lambda: q.Features(layer=self.choice(["schools", "water"]), where=where, rank=rank),
-            lambda: q.Features(source="point"),
-        )
-
-    def query(self):
-        by = self.choice([None, q.FieldValue(field="ZONE_TYPE", layer="zoning")])
-        output = self.choice([
-            q.Listing(),
-            q.Count(by=by),
-            q.Values(measures=(self.measure(1),)),
-            q.Summary(statistic=self.option(q.Summary, "statistic"), measure=self.measure(1), by=by),
-            q.Proportion(conditions=(self.condition(1),), of=self.option(q.Proportion, "of")),
-            q.Check(conditions=(self.condition(1),), quantifier=self.option(q.Check, "quantifier")),
-            q.Contiguous(),
-            q.Groups(area=q.Quantity(value=900, unit="m2"), max_parcels=self.choice([None, 3])),
-            q.Explain(features=self.target(0)),
-            q.NearMisses(),
+        where = tuple(self.value(q.Condition, depth) for _ in range(self.random() < 0.4))
+        rank = self.node(q.Rank, depth) if self.random() < 0.2 else None
+        gap = q.Distance(to=q.Features(source="selection"))
+        near = q.Compare(measure=gap, op="<=", value=q.Quantity(value=self.choice([4, 40]), unit="m"))
+        return self.choice([
+            q.Features(source="selection", letters=self.choice([(), ("A",)]), where=where, rank=rank),
+            q.Features(layer=self.choice([None, None, "roads", "zoning"]), where=(*where, near), rank=rank),
+            q.Features(layer=self.choice([None, None, "schools", "roads"]), where=where, rank=rank),
+            q.Features(source="selection", letters=["B"]),
         ])  # fmt: skip
-        return q.Query(subject=self.subject(1), output=output)
+
+    def valid(self, make, workspace):
+        """The first query that `make` gives and that passes the checks."""
+        for _ in range(2000):
+            try:
+                if check(query := make(), workspace.catalogue()) is None:
+                    return query
+            except ValidationError:
+                continue
+        raise AssertionError("no query of this kind passes the checks")
+
+    def query(self, kind, workspace):
+        def make():
+            part = self.node(kind, 2)
+            if kind in MEASURES:
+                part = self.choice([q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)])
+            subject = self.subject(2)
+            if kind in CONDITIONS:
+                subject, part = subject.model_copy(update={"where": (*subject.where, part)}), q.Listing()
+            return q.Query(subject=subject, output=part)
+
+        return self.valid(make, workspace)
 
 
 def handed_over(workspace, need):
@@ -109,36 +161,89 @@ def handed_over(workspace, need):
     rows = np.arange(len(layer))
     if need.reach is not None:
         frame = LocalFrame(*workspace.point)
-        box = shapely.envelope(
-            shapely.GeometryCollection([*workspace.shapes(workspace.selection, frame), shapely.Point(0, 0)])
-        )
-        rows = rows[shapely.dwithin(layer.shapes(rows, frame), box, need.reach + 0.01)]
-    columns = {field: layer.columns[field].texts[rows] for field in need.fields}
-    return Layer(
-        layer.name,
-        layer.stored[rows],
-        layer.crs,
-        layer.ids[rows],
-        columns,
-        whole=Whole(len(layer), layer.extent.bounds),
-    )
+        anchors = shapely.GeometryCollection([*workspace.shapes(workspace.selection, frame), shapely.Point(0, 0)])
+        rows = rows[shapely.dwithin(layer.shapes(rows, frame), anchors.envelope, need.reach + 0.01)]
+        rows = np.sort(workspace.rows(workspace.split(workspace.whole(workspace.keys_of(layer, rows)))[1]))
+    columns = {field: layer.columns[field].texts[rows] for field in [*need.fields, *need.joined_by]}
+    whole = Whole(len(layer), layer.extent.bounds)
+    return Layer(layer.name, layer.stored[rows], layer.crs, layer.ids[rows], columns, whole=whole)
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(120))
-def test_a_random_query(sample, seed):
-    query = Grammar(seed).query()
-    assert q.Query.model_validate_json(query.model_dump_json()) == query
-    select, point = [[352, 243, 508], [67, 603, 37]][seed % 2], (-71.1335, 42.39515)
-    workspace = sample.workspace(select, point)
-    answer = measure(query, workspace)
-    assert answer.status in ("answered", "unclear"), answer.text
-    assert "NaN" not in answer.model_dump_json()
-    if check(query, workspace.catalogue()) is None:
+@pytest.mark.parametrize("kind", [*MEASURES, *CONDITIONS, *OUTPUTS], ids=lambda kind: kind.__name__)
+def test_each_kind_is_answered_from_what_it_needs(workspace, kind):
+    outcomes = Counter()
+    for seed in range(14):
+        query = Grammar(f"{kind.__name__}{seed}").query(kind, workspace)
+        assert q.Query.model_validate_json(query.model_dump_json()) == query
+        answer = measure(query, workspace)
+        assert answer.status in ("answered", "unclear"), answer.text
+        assert "NaN" not in answer.model_dump_json()
         layers = [handed_over(workspace, need) for need in needs(query, workspace.catalogue())]
-        again = measure(query, Workspace(layers, "parcels", [("parcels", one) for one in select], point))
-        assert (again.status, again.features) == (answer.status, answer.features)
-        assert again.value == pytest.approx(answer.value)
+        again = measure(query, Workspace(layers, "lots", SELECTED, workspace.point))
+        assert (again.status, again.features) == (answer.status, answer.features), answer.reading
+        assert again.value == pytest.approx(answer.value), answer.reading
+        outcomes[answer.status] += 1
+        outcomes["found"] += bool(answer.features)
+    assert outcomes["answered"] >= 5
+    assert outcomes["found"] >= 1
+
+
+def cut(name, shapes):
+    """Cuts zones and splits streets, both along lot lines and across lots."""
+    boxes = [shapely.box(west, -99, east, 199) for west, east in [(-99, 40), (40, 57.3), (57.3, 300), (300, 999)]]
+    pieces = [(shape.intersection(box), row) for row, shape in enumerate(shapes) for box in boxes]
+    return [
+        (piece, row)
+        for piece, row in pieces
+        if shapely.get_dimensions(piece) == shapely.get_dimensions(shapes[row]) and not piece.is_empty
+    ]
+
+
+def doubled(name, shapes):
+    return [(shape, row) for row, shape in [*enumerate(shapes), (0, shapes[0])]]
+
+
+def figures(answer):
+    return [answer.value, *(cell for row in answer.table.rows for cell in row[1:])]
+
+
+def about(figure):
+    return pytest.approx(figure, rel=1e-4, abs=0.02) if isinstance(figure, int | float) else figure
+
+
+def goes_by_features(query):
+    """Whether it counts a zone's rows, or compares with one of them, which cutting does change."""
+    return any(
+        isinstance(node, q.Tally)
+        or getattr(node, "relation", None) in ("equals", "contains")
+        or (isinstance(node, q.Compare) and isinstance(node.value, q.Features))
+        for node in query.walk()
+    )
+
+
+@pytest.mark.parametrize("change", [cut, doubled])
+@pytest.mark.parametrize("kind", [*MEASURES, *CONDITIONS], ids=lambda kind: kind.__name__)
+def test_how_a_context_layer_is_stored_changes_no_measure(ground, workspace, kind, change):
+    changed, grammar = lay_out(ground, change), Grammar(kind.__name__)
+    grammar.target = lambda depth: grammar.context()
+
+    def make():
+        part, subject = grammar.node(kind, 1), grammar.choice([q.Features(), q.Features(layer="roads")])
+        if kind in CONDITIONS:
+            return q.Query(
+                subject=q.Features(where=(part,)), output=q.Summary(statistic="total", measure=q.Shape(name="area"))
+            )
+        outputs = [q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)]
+        return q.Query(subject=subject, output=grammar.choice(outputs))
+
+    compared = 0
+    for query in (grammar.valid(make, workspace) for _ in range(12)):
+        before, after = measure(query, workspace), measure(query, changed)
+        if before.table and not goes_by_features(query):
+            compared += 1
+            assert figures(after) == [about(one) for one in figures(before)], before.reading
+    assert compared or kind is q.Tally
 
 
 ODD_VALUES = st.one_of(
@@ -160,8 +265,12 @@ def places(node):
 
 @settings(max_examples=300, derandomize=True, database=None, deadline=None)
 @given(st.integers(0, 999), st.integers(0, 999), ODD_VALUES)
-def test_a_damaged_query_is_refused_or_answered(sample, seed, place, value):
-    saved = Grammar(seed).query().model_dump(mode="json")
+def test_a_damaged_query_is_refused_or_answered(workspace, seed, place, value):
+    saved = (
+        Grammar(seed)
+        .query([*MEASURES, *CONDITIONS][seed % len(MEASURES + CONDITIONS)], workspace)
+        .model_dump(mode="json")
+    )
     found = list(places(saved))
     container, key = found[place % len(found)]
     container[key] = value
@@ -169,15 +278,15 @@ def test_a_damaged_query_is_refused_or_answered(sample, seed, place, value):
         query = q.Query.model_validate_json(json.dumps(saved))
     except ValidationError:
         return
-    answer = sample.ask(query, [352, 243, 508], (-71.1335, 42.39515))
+    answer = measure(query, workspace)
     assert answer.text
     assert "NaN" not in answer.model_dump_json()
 
 
-def test_a_notice_list_needs_only_its_surroundings_and_no_columns(sample, w):
+def test_a_notice_list_needs_only_its_surroundings_and_no_other_columns(workspace, w):
     query = q.Query(subject=w.parcels(w.within(90, w.these)))
-    (need,) = needs(query, sample.workspace([352]).catalogue())
-    assert (need.layer, need.fields, need.reach) == ("parcels", [], pytest.approx(90, abs=1))
+    (need,) = needs(query, workspace.catalogue())
+    assert (need.layer, need.fields, need.reach) == ("lots", ["use"], pytest.approx(90, abs=1))
 
 
 def test_a_query_may_not_nest_or_grow_without_end(w):

@@ -18,8 +18,10 @@ from geovec.answer.reply import Answer, Table
 from geovec.errors import GeoVecError
 from geovec.files import replacing
 from geovec.geometry.datum import convert
+from geovec.geometry.frame import Rows
+from geovec.geometry.parts import unite
 from geovec.io.inputs import check_replaceable
-from geovec.query.evaluation.workspace import Workspace
+from geovec.query.evaluation.workspace import FeatureId, Keys, Workspace
 from geovec.rules.formulas import escape_formulas
 from geovec.rules.geopackages import has_pending_changes, other_content
 
@@ -44,7 +46,7 @@ def export(answer: Answer, workspace: Workspace, path: Path, inputs: Iterable[Pa
         if path.suffix.lower() == ".csv":
             _write_csv(answer.table, draft)
         else:
-            _write_geopackage(answer.table, workspace, draft)
+            _write_geopackage(answer.table, answer.parts, workspace, draft)
 
 
 def _check_geopackage(path: Path) -> None:
@@ -87,15 +89,25 @@ def _field_names(headings: list[str]) -> list[str]:
     return names
 
 
-def _write_geopackage(table: Table, workspace: Workspace, path: Path) -> None:
+def _rows_of(ids: list[FeatureId], parts: list[list[FeatureId]], workspace: Workspace) -> tuple[Rows, Keys]:
+    """The keys of all the rows of these features, each with its index in `ids`."""
+    rows = {part[0]: part for part in parts}
+    listed = [(index, row) for index, one in enumerate(ids) for row in rows.get(one, [one])]
+    keys = [workspace.point_key if row == "point" else workspace.key_of(*workspace.find(row)) for _, row in listed]
+    owner, found = workspace.split(np.array(keys, dtype=np.int64))
+    return np.array([index for index, _ in listed], dtype=np.intp)[owner], found
+
+
+def _write_geopackage(table: Table, parts: list[list[FeatureId]], workspace: Workspace, path: Path) -> None:
     columns = [[row[index] for row in table.rows] for index in range(len(table.columns))]
     crs, wkb = workspace.parcels.crs, None
     if table.columns[0] == "id":
         ids = [row[0] for row in table.rows]
-        keys = [workspace.point_key if one == "point" else workspace.key_of(*workspace.find(one)) for one in ids]
+        owner, keys = _rows_of(ids, parts, workspace)
         shapes = np.empty(len(keys), dtype=object)
-        for layer, positions, rows in workspace.by_layer(np.array(keys, dtype=np.int64)):
+        for layer, positions, rows in workspace.by_layer(keys):
             shapes[positions] = shapely.transform(layer.native(rows), partial(convert, source=layer.crs, target=crs))
+        shapes = unite(owner, shapes, len(ids))
         wkb = shapely.to_wkb(shapes)
     polygons = wkb is not None and (shapely.get_dimensions(shapes) == 2).all()
     geometry_type = None if wkb is None else "MultiPolygon" if polygons else "Unknown"

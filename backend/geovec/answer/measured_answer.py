@@ -11,12 +11,12 @@ from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.checking import NO_PICTURE, check
-from geovec.query.evaluation.evaluator import Evaluator, Found
+from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.workspace import Workspace
 from geovec.query.results import outputs, siting, summaries
 from geovec.query.results.description import describe
 from geovec.query.results.editor import editor_rows
-from geovec.query.results.evidence import evidence
+from geovec.query.results.evidence import evidence, left_undrawn
 from geovec.query.results.notes import notes
 from geovec.query.results.table import feature_table
 from geovec.query.scope import fields_used
@@ -68,7 +68,8 @@ def _categories(query: q.Query, workspace: Workspace, catalogue: Catalogue) -> l
 
 def _answered(say: Statements, query: q.Query) -> Answer:
     found = say.evaluator.find(query.subject, query.output)
-    result = _result(say, query, found)
+    outcome = Outcome(say, query, found, _measures(query.output))
+    result = _result(outcome)
     keys = result.keys[result.keys != say.workspace.point_key]
     shown = result.keys
     # Among a few chosen features, the table and the evidence also show those that lost or failed, and so why.
@@ -78,13 +79,17 @@ def _answered(say: Statements, query: q.Query) -> Answer:
         shown = found.ranked[0]
     if len(shown) > max(len(result.keys), 1):
         result.extra["in the answer"] = np.isin(shown, result.keys).tolist()
-    outcome = Outcome(say, query, found, _measures(query.output))
-    remarks = notes(outcome, keys)
+    drawn = evidence(outcome, shown)
+    remarks = notes(outcome, keys, result.notes + left_undrawn(shown, drawn))
+    joined = shown[say.workspace.is_joined(shown)]
     return Answer(
         status="answered",
-        text=result.text,
+        text=" ".join(
+            [result.text, *(note.text for note in remarks if note.code == "on_the_line" and len(found.keys) == 1)]
+        ),
         value=result.value,
-        features=say.workspace.ids(keys),
+        features=say.workspace.all_ids(keys),
+        parts=[say.workspace.all_ids(key) for key in joined.reshape(-1, 1)],
         notes=[note.text for note in remarks],
         note_codes=[note.code for note in remarks],
         choices=[note.choice for note in remarks if note.choice],
@@ -93,7 +98,7 @@ def _answered(say: Statements, query: q.Query) -> Answer:
             Step(condition=sentence(say.condition(step.condition, query.subject))[:-1], remaining=step.remaining)
             for step in found.steps
         ],
-        evidence=evidence(outcome, shown),
+        evidence=drawn,
         editor=editor_rows(query, say.catalogue),
     )
 
@@ -110,8 +115,9 @@ def _measures(output: q.Output) -> list[q.Measure]:
     )
 
 
-def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
-    subject, output, keys = query.subject, query.output, found.keys
+def _result(outcome: Outcome) -> outputs.Result:
+    say, found = outcome.say, outcome.found
+    subject, output, keys = outcome.query.subject, outcome.query.output, found.keys
     match output:
         case q.Listing():
             return outputs.listing(say, subject, found)
@@ -133,7 +139,7 @@ def _result(say: Statements, query: q.Query, found: Found) -> outputs.Result:
         case q.Values():
             return summaries.with_overall(say, subject, output, outputs.values(say, output, keys))
         case q.Summary():
-            return summaries.summary(say, subject, output, keys)
+            return summaries.summary(outcome, output)
         case q.Proportion():
             return outputs.proportion(say, subject, output, keys)
         case q.Check():

@@ -66,7 +66,11 @@ class Category(BaseModel):
 
 
 class Answer(BaseModel):
-    """`code` tells a program why there is no answer, and `note_codes` what each of `notes` is about."""
+    """`code` tells a program why there is no answer, and `note_codes` what each of `notes` is about.
+
+    A street or a parcel on several rows has all of them in `features`, and its first in the table. `parts` holds the
+    rows of each such feature, beginning with that one.
+    """
 
     status: Literal["answered", "unclear", "unsupported", "error"]
     code: str | None = None
@@ -74,6 +78,7 @@ class Answer(BaseModel):
     reading: str = ""
     value: Value = None
     features: list[FeatureId] = []
+    parts: list[list[FeatureId]] = []
     source: Literal["measured", "model"] = "measured"
     model: ModelAnswer | None = None
     explanation: str | None = None

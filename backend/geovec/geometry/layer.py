@@ -16,10 +16,12 @@ from geovec.geometry.crs import off_the_globe, settle_crs
 from geovec.geometry.datum import pin_crs
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, Rows, to_degrees
 from geovec.geometry.limits import check_size
+from geovec.geometry.parts import Parts
 from geovec.geometry.repair import join_across_antimeridian, repair
 from geovec.geometry.table import Ids, Table
 from geovec.geometry.wkb import parse_wkb
-from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, LayerRole, Roles, infer_roles
+from geovec.rules.parts import PART_FIELD, first_rows, joining_fields
+from geovec.rules.roles import MARKER_ROLES, SAMPLE_SIZE, FieldFacts, LayerRole, Roles, infer_roles, right_of_way
 
 Kind = Literal["point", "line", "polygon"]
 KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
@@ -60,6 +62,8 @@ class Layer(Table):
         self.whole = whole
         self.known_roles: Roles | None = None  # As the user corrected them, or as a client saw the whole layer.
         self._inferred_roles: dict[bool, Roles] = {}
+        self._parts: dict[tuple[str, ...], Parts] = {}
+        self._marks: dict[tuple[str, ...], dict[LayerRole, Mask]] = {}
         stored = _drawable(geometries)
         crs = settle_crs(name, stored, crs, fallback_crs)
         if crs.is_geographic:
@@ -124,6 +128,31 @@ class Layer(Table):
             role = LayerRole.PARCELS if as_parcels else None
             self._inferred_roles[as_parcels] = infer_roles(self.name, self.kind, fields, role)
         return self.known_roles or self._inferred_roles[as_parcels]
+
+    def parts(self, roles: Roles) -> Parts:
+        """The rows that are only a part of a street or a parcel."""
+        given = PART_FIELD in self.columns
+        fields = (PART_FIELD,) if given else tuple(joining_fields(roles.layer, self.kind, roles.fields))
+        if fields not in self._parts:
+            texts = [self.columns[field].texts for field in fields]
+            rows = np.flatnonzero(self.dimensions == KINDS.index(self.kind)) if fields else np.arange(0)
+            for marked in self.rights_of_way(roles).values() if roles.layer is LayerRole.PARCELS else ():
+                rows = rows[~marked[rows]]  # A way over a parcel may bear its id.
+            labels = texts[0] if given else np.array(first_rows(roles.layer, [one.tolist() for one in texts]), int)
+            self._parts[fields] = Parts.grouping(rows, labels[rows])
+        return self._parts[fields]
+
+    def rights_of_way(self, roles: Roles) -> dict[LayerRole, Mask]:
+        """The rows that are marked as streets, as rail and as water, for those of the three that it has."""
+        fields = tuple(roles.named(*MARKER_ROLES))
+        if fields not in self._marks:
+            marks: dict[LayerRole, Mask] = {}
+            for column in (self.columns[field] for field in fields):
+                for value in column.counts:
+                    if kind := right_of_way(column.labels.get(value, value)):
+                        marks[kind] = marks.get(kind, False) | (column.texts == value)
+            self._marks[fields] = marks
+        return self._marks[fields]
 
     @cached_property
     def shaped_rows(self) -> Rows:

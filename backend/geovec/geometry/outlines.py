@@ -1,20 +1,16 @@
-"""Measures that follow outlines segment by segment: common sides, frontage and what lies opposite."""
+"""Measures that follow outlines segment by segment: the sides that they have in common."""
 
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, Geometries, Rows
+from geovec.geometry.frame import Floats, Geometries, Mask, Rows
 
 PARALLEL = np.cos(np.radians(30))
-FACING = np.cos(np.radians(45))
 # Sides that leave a corner at an angle stay within the tolerance t for t / tan(angle): under 10 t above 6 degrees.
 CORNER_RUN = 10
-RAY_SPACING = 2.0
-MAX_RAYS_PER_SEGMENT = 256
-# A ray is tested from just clear of the outline, so that a neighbour's hairline overlap does not stop it.
-RAY_CLEARANCE = 0.3
+NESTED = 0.9
 
 
 class Segments(NamedTuple):
@@ -31,7 +27,7 @@ class Segments(NamedTuple):
     def lines(self, begin: Floats | float = 0.0, end: Floats | None = None) -> Geometries:
         return shapely.linestrings(np.stack([self.at(begin), self.at(self.length if end is None else end)], axis=1))
 
-    def take(self, index: Rows) -> "Segments":
+    def take(self, index: Rows | Mask) -> "Segments":
         return Segments(self.start[index], self.direction[index], self.length[index], self.owner[index])
 
 
@@ -61,27 +57,33 @@ def segments(shapes: Geometries) -> Segments:
     return Segments(xy[real], step[real] / length[real, None], length[real], owners[part[real]])
 
 
-def _dot(a: Floats, b: Floats) -> Floats:
+def dot(a: Floats, b: Floats) -> Floats:
     return a[:, 0] * b[:, 0] + a[:, 1] * b[:, 1]
 
 
-def _cross(a: Floats, b: Floats) -> Floats:
+def cross(a: Floats, b: Floats) -> Floats:
     return a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
 
 
 def common_runs(first: Geometries, second: Geometries, tolerance: float) -> Runs:
-    """Where the outlines run together within the tolerance. They need share no vertex, and a corner gives no run."""
-    a, b = segments(first), segments(second)
+    """Where the outlines run together within the tolerance. They need share no vertex, and a corner gives no run.
+
+    A polygon that is stacked on another, or lies inside it, is not beside it.
+    """
+    a, b = segments(shapely.orient_polygons(first)), segments(shapely.orient_polygons(second))
     offset = np.cumsum(a.length) - a.length
     in_a, in_b = shapely.STRtree(b.lines()).query(a.lines(), "dwithin", tolerance)
-    parallel = np.abs(_dot(a.direction[in_a], b.direction[in_b])) > PARALLEL
+    alike = dot(a.direction[in_a], b.direction[in_b])
+    parallel, same_side = np.abs(alike) > PARALLEL, np.flatnonzero(alike > PARALLEL)
+    pairs, pair = np.unique(a.owner[in_a[same_side]] * len(second) + b.owner[in_b[same_side]], return_inverse=True)
+    parallel[same_side] = ~_nested(first[pairs // max(len(second), 1)], second[pairs % max(len(second), 1)])[pair]
     in_a, in_b = in_a[parallel], in_b[parallel]
     a, b = a.take(in_a), b.take(in_b)
 
     # In a's own axes b is the line y = y0 + slope (x - x0), from x0 to x1.
-    x0, y0 = _dot(a.direction, b.start - a.start), _cross(a.direction, b.start - a.start)
-    x1 = x0 + b.length * _dot(a.direction, b.direction)
-    slope = _cross(a.direction, b.direction) / _dot(a.direction, b.direction)
+    x0, y0 = dot(a.direction, b.start - a.start), cross(a.direction, b.start - a.start)
+    x1 = x0 + b.length * dot(a.direction, b.direction)
+    slope = cross(a.direction, b.direction) / dot(a.direction, b.direction)
     slope[slope == 0] = 1e-15
     beside = np.maximum(np.minimum(x0, x1), 0), np.minimum(np.maximum(x0, x1), a.length)
     limits = np.sort([x0 + (tolerance - y0) / slope, x0 - (tolerance + y0) / slope], axis=0)
@@ -89,6 +91,13 @@ def common_runs(first: Geometries, second: Geometries, tolerance: float) -> Runs
     parting = (begin > beside[0]) | (end < beside[1])
     kept = end - begin > parting * CORNER_RUN * tolerance
     return Runs(a.owner[kept], b.owner[kept], (offset[in_a] + begin)[kept], (offset[in_a] + end)[kept])
+
+
+def _nested(a: Geometries, b: Geometries) -> Mask:
+    smaller = np.minimum(shapely.area(a), shapely.area(b))
+    nested = shapely.equals_exact(a, b)
+    nested[~nested] = shapely.area(shapely.intersection(a[~nested], b[~nested])) > NESTED * smaller[~nested]
+    return nested & (smaller > 0)
 
 
 def run_lengths(owner: Rows, begin: Floats, end: Floats, count: int) -> Floats:
@@ -104,49 +113,3 @@ def bordering_pairs(first: Geometries, second: Geometries, tolerance: float) -> 
     runs = common_runs(first, second, tolerance)
     pairs, pair = np.unique(runs.a * len(second) + runs.b, return_inverse=True)
     return np.divmod(pairs[np.bincount(pair, runs.end - runs.begin) > 3 * tolerance], max(len(second), 1))
-
-
-def _outward_rays(polygons: Geometries, reach: float) -> tuple[Segments, Floats]:
-    """Rays square to the outlines, and the length of outline that each stands for."""
-    sides = segments(shapely.orient_polygons(polygons))
-    counts = np.clip(np.ceil(sides.length / RAY_SPACING), 1, MAX_RAYS_PER_SEGMENT).astype(int)
-    side = np.repeat(np.arange(len(counts)), counts)
-    place = np.arange(len(side)) - (np.cumsum(counts) - counts)[side] + 0.5
-    sides, widths = sides.take(side), (sides.length / counts)[side]
-    outward = sides.direction[:, ::-1] * [1, -1]
-    return Segments(sides.at(place * widths), outward, np.full(len(side), reach), sides.owner), widths
-
-
-def _first_hits(rays: Segments, walls: Segments, begin: float) -> tuple[Rows, Rows, Floats]:
-    """The rays that meet a wall, the first wall that each meets, and how far along."""
-    ray, wall = shapely.STRtree(walls.lines()).query(rays.lines(begin), "intersects")
-    sine = _cross(rays.direction[ray], walls.direction[wall])
-    along = _cross(walls.start[wall] - rays.start[ray], walls.direction[wall]) / np.where(sine == 0, 1e-15, sine)
-    order = np.lexsort((along, ray))
-    first = order[np.unique(ray[order], return_index=True)[1]]
-    return ray[first], wall[first], along[first]
-
-
-def frontages(polygons: Geometries, streets: Geometries, parcels: Geometries, reach: float) -> Floats:
-    """The length of each outline that faces a street's centre line within `reach`, with no parcel in between."""
-    (rays, widths), walls = _outward_rays(polygons, reach), segments(streets)
-    ray, wall, along = _first_hits(rays, walls, -RAY_CLEARANCE)
-    hits = rays.take(ray)
-    clear = np.abs(_cross(hits.direction, walls.direction[wall])) > FACING
-    far = np.flatnonzero(clear & (along > 2 * RAY_CLEARANCE))
-    sight, parcel = shapely.STRtree(parcels).query(hits.take(far).lines(RAY_CLEARANCE, along[far]), "intersects")
-    # A parcel that holds the street is its right of way, and hides nothing.
-    hiding = ~shapely.intersects_xy(parcels[parcel], hits.at(along)[far[sight]])
-    clear[far[sight[hiding]]] = False
-    return np.bincount(hits.owner[clear], widths[ray[clear]], minlength=len(polygons)).astype(float)
-
-
-def opposite(polygons: Geometries, parcels: Geometries, narrowest: float, widest: float) -> Rows:
-    """The parcels that the polygons face across a strip of no parcel, `narrowest` to `widest` metres wide."""
-    (rays, _), walls = _outward_rays(polygons, widest), segments(parcels)
-    ray, wall, along = _first_hits(rays, walls, RAY_CLEARANCE)
-    facing = np.abs(_cross(rays.direction[ray], walls.direction[wall])) > FACING
-    across = facing & (along >= narrowest)
-    midway = shapely.points(rays.take(ray).at(along / 2))
-    across[shapely.STRtree(parcels).query(midway, "intersects")[0]] = False
-    return np.unique(walls.owner[wall[across]])

@@ -46,6 +46,8 @@ def overlapping(a: Geometries, b: Geometries, tolerance: float = TOLERANCE) -> M
     """Pair by pair: polygons share more than a sliver, a line runs through a polygon, or a point lies on the other."""
     of_a, of_b = shapely.get_dimensions(a), shapely.get_dimensions(b)
     result = shapely.intersects(a, b)
+    points = (of_a == 0) | (of_b == 0)
+    result[points] = shapely.dwithin(a[points], b[points], tolerance)
     areas = result & (of_a == 2) & (of_b == 2)
     result[areas] = more_than_sliver(shapely.intersection(a[areas], b[areas]), tolerance)
     crossings = result & (of_a + of_b == 3)
@@ -61,8 +63,18 @@ def covered(a: Geometries, b: Geometries, tolerance: float = TOLERANCE) -> Mask:
     areas, lines, points = (result & (dimensions == dimension) for dimension in (2, 1, 0))
     result[areas] = ~more_than_sliver(shapely.difference(a[areas], b[areas]), tolerance)
     result[lines] = shapely.covers(shapely.buffer(b[lines], tolerance), a[lines])
-    result[points] = shapely.covers(b[points], a[points])
+    several = points & (shapely.get_num_geometries(a) > 1)
+    result[several] = shapely.covers(shapely.buffer(b[several], tolerance), a[several])
     return result
+
+
+def intersection(a: Geometries, b: Geometries, tolerance: float = TOLERANCE) -> Geometries:
+    """Pair by pair: the part of a that lies in b. A point within the tolerance of b lies in it."""
+    common = shapely.intersection(a, b)
+    points = np.flatnonzero(shapely.get_type_id(a) == shapely.GeometryType.POINT)
+    near = points[shapely.dwithin(a[points], b[points], tolerance)]
+    common[near] = a[near]
+    return common
 
 
 def topology(a: Geometry, b: Geometry, tolerance: float = TOLERANCE) -> str:

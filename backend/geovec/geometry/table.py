@@ -38,10 +38,8 @@ class Table:
     def has_id(self, feature_id: int | str) -> bool:
         return str(feature_id) in self._row_by_id
 
-    def row_of(self, feature_id: int | str) -> int:
+    def rows_of(self, feature_id: int | str) -> NDArray[np.intp]:
         row = self._row_by_id.get(str(feature_id))
         if row is None:
             raise GeoVecError(f"The layer '{self.name}' has no feature with the id '{feature_id}'; check the id.")
-        if row < 0:
-            raise GeoVecError(f"Several features of '{self.name}' have the id '{feature_id}'; use a unique id field.")
-        return row
+        return np.array([row]) if row >= 0 else np.flatnonzero(self.ids.astype(str) == str(feature_id))

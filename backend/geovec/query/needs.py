@@ -10,10 +10,15 @@ from geovec.query.nodes.operation import Operation
 from geovec.query.nodes.query import Explain, NearMisses, Picture, Query
 from geovec.query.scope import fields_used, scoped
 from geovec.query.structure import name_field
+from geovec.rules.parts import joining_fields
+from geovec.rules.roles import MARKER_ROLES
 
 
 class Need(BaseModel):
     """`reach` is metres round the box of the selection and the point, or None for the whole layer.
+
+    Rows that `rules.parts.first_rows` puts together by `joined_by` go together, in reach or not. A client may send
+    those numbers as `rules.parts.PART_FIELD`, and keep the fields themselves.
 
     `name_field` may be left out: it only lets the answer call a school or a street by its name.
     """
@@ -21,6 +26,7 @@ class Need(BaseModel):
     layer: str
     fields: list[str]
     reach: float | None
+    joined_by: list[str] = []
     name_field: str | None = None
 
 
@@ -48,9 +54,19 @@ def needs(query: Query, catalogue: Catalogue) -> list[Need]:
             as_target = math.inf if node.rank or node.ids else local.pop(id(node), math.inf)
             need(node.layer or catalogue.parcels, math.inf if explained else min(as_target, _own_reach(node)))
 
+    joined_by = {}
+    for layer in (layer for layer in catalogue.layers if layer.name in reaches):
+        joined_by[layer.name] = joining_fields(layer.role, layer.kind, {one.name: one.role for one in layer.fields})
+        public = (
+            layer.named(*MARKER_ROLES)
+            if layer.name == catalogue.parcels
+            else joined_by[layer.name] * (layer.kind == "line")
+        )
+        fields += [(layer.name, field) for field in public]
     return [
         Need(
             layer=name,
+            joined_by=joined_by[name],
             fields=list(dict.fromkeys(field for layer, field in fields if layer == name)),
             reach=None if math.isinf(reach) else reach,
             name_field=None if name == catalogue.parcels else name_field(catalogue.layer(name)),

@@ -13,8 +13,11 @@ from geovec.query.nodes.query import Query
 from geovec.query.structure import kinds_of, layers_of
 from geovec.query.units import UNITS, Dimension
 from geovec.query.wording.phrases import Phrases
+from geovec.rules.roles import FieldRole
 
 UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent"}
+# The first field with one of these roles tells one zone of a layer from the next.
+ZONE_NAMES = (FieldRole.ZONE, FieldRole.DISTRICT, FieldRole.NAME)
 LONGEST_OFFSET = 100_000.0
 
 
@@ -33,6 +36,12 @@ class Scope:
 
     def kinds(self, features: Features | None = None) -> set[str]:
         return kinds_of(features or self.owner, self.catalogue)
+
+    def zone_names(self, features: Features) -> list[tuple[str, str]]:
+        """The layers and fields that say which of these polygons are pieces of one zone."""
+        layers = filter(None, map(self.catalogue.layer, self.layers(features)))
+        zones = (layer for layer in layers if layer.kind == "polygon" and layer.name != self.catalogue.parcels)
+        return [(layer.name, field) for layer in zones for field in layer.named(*ZONE_NAMES)[:1]]
 
     def require_area(self, features: Features | None = None, remedy: str = "ask for a distance") -> None:
         """An area of lines or points would come out as 0, which reads as an answer."""

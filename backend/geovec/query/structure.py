@@ -1,10 +1,10 @@
 """Which layers a set of features comes from, as the catalogue describes them."""
 
-import re
 from string import ascii_uppercase
 
 from geovec.query.catalogue import Catalogue, LayerInfo
 from geovec.query.nodes.features import Features
+from geovec.rules.roles import FieldRole
 
 
 def layers_of(features: Features, catalogue: Catalogue) -> list[str]:
@@ -22,11 +22,5 @@ def kinds_of(features: Features, catalogue: Catalogue) -> set[str]:
 
 
 def name_field(layer: LayerInfo | None) -> str | None:
-    """The field that seems to hold the features' own names, such as NAME, or STATION in subway_stations."""
-    if layer is None:
-        return None
-    own_words = [word.removesuffix("s") for word in re.findall("[a-z]{3,}", layer.name.lower()) if "owner" not in word]
-    patterns = ["name|nom|nome|nombre", "(site|full|via|st|rd|road)_?name", "street(_?name)?"]
-    patterns += [f"{word}(_?name)?" for word in own_words]
-    fields = [field.name for field in layer.fields]
-    return next((field for pattern in patterns for field in fields if re.fullmatch(pattern, field.lower())), None)
+    """The field that holds the features' own names, such as NAME, or STATION in subway_stations."""
+    return next(iter(layer.named(FieldRole.NAME)), None) if layer else None

@@ -1,6 +1,6 @@
 """Finding the features that a query speaks of."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,9 @@ from geovec.query.evaluation.workspace import Keys, Workspace
 from geovec.query.nodes.features import Features, Rank
 from geovec.query.nodes.node import Node
 from geovec.query.nodes.operation import Condition, Measure, Operation
+from geovec.query.scope import Scope
 from geovec.query.wording.phrases import Phrases
+from geovec.rules.roles import MARKER_ROLES, FieldRole
 
 NO, MAYBE, YES = 0.0, 0.5, 1.0
 # Ranked values this close, relatively, are a tie. It is far below what a survey can tell apart.
@@ -41,6 +43,7 @@ class Found:
     steps: list[Step] = field(default_factory=list)
     ranked: tuple[Keys, Floats] | None = None
     unranked: int = 0
+    skipped: int = 0
 
 
 class Evaluator:
@@ -49,6 +52,7 @@ class Evaluator:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.remembered: dict[Hashable, Any] = {}  # For operations that work something out once for a query.
+        self.rights_of_way: dict[Features, Keys] = {}  # Those that each search left out.
         self._targets: dict[Features, Target] = {}
 
     def measure(self, measure: Measure, keys: Keys) -> NDArray[Any]:
@@ -66,11 +70,22 @@ class Evaluator:
     def truth(self, condition: Condition, keys: Keys) -> Floats:
         return condition.evaluate(self, keys)
 
+    def on_any_row(self, keys: Keys, truth: Callable[[Keys], Floats]) -> Floats:
+        """A feature of several rows meets a condition if any of them does. A blank row changes nothing."""
+        owner, rows = self.workspace.split(keys)
+        of_rows = truth(rows)
+        if len(rows) == len(keys):
+            return of_rows
+        found = np.full(len(keys), MAYBE)
+        found[owner[of_rows == NO]] = NO
+        found[owner[of_rows == YES]] = YES
+        return found
+
     def target(self, features: Features) -> Target:
         if features not in self._targets:
-            plain = features == Features(layer=features.layer)
-            whole_layer = self.workspace.layer(features.layer) if plain else None
-            self._targets[features] = Target(self.workspace, self.find(features).keys, whole_layer)
+            layer, keys = self.workspace.layer(features.layer), self.find(features).keys
+            plain = features == Features(layer=features.layer) and not len(self.rights_of_way.get(features, ()))
+            self._targets[features] = Target(self.workspace, keys, layer if plain else None)
         return self._targets[features]
 
     def find(self, features: Features, output: Node | None = None) -> Found:
@@ -80,10 +95,15 @@ class Evaluator:
             return nearest
         ordered = features.in_order()
         found = Found(self.candidates(features, output, ordered[0].bound() if ordered else None))
-        for condition in ordered:
-            truth = self.truth(condition, found.keys)
-            dropped, found.keys = found.keys[truth != YES], found.keys[truth == YES]
-            found.steps.append(Step(condition, len(found.keys), dropped, int((truth == MAYBE).sum())))
+        workspace = self.workspace
+        in_segments = workspace.is_joined(found.keys).any() and workspace.dimensions(found.keys) == {1}
+        # "Major roads" are the segments that are major, and not all of each street that has one.
+        for condition in sorted(ordered, key=lambda condition: not (in_segments and condition.per_row)):
+            by_segment = in_segments and condition.per_row
+            keys = workspace.split(found.keys)[1] if by_segment else found.keys
+            truth = self.truth(condition, keys)
+            found.keys = workspace.joined(keys[truth == YES]) if by_segment else keys[truth == YES]
+            found.steps.append(Step(condition, len(found.keys), keys[truth != YES], int((truth == MAYBE).sum())))
         return self._rank(found, features.rank) if features.rank else found
 
     def candidates(
@@ -95,11 +115,12 @@ class Evaluator:
             keys = self.find(features.of).keys
         elif features.is_anchor:
             point = np.array([workspace.point_key])
-            keys = point if features.source == "point" else workspace.lettered(tuple(dict.fromkeys(features.letters)))
+            keys = point if features.source == "point" else workspace.lettered(features.letters)
         elif features.ids:
             keys = np.array(list(dict.fromkeys(workspace.key_of(features.layer, one) for one in features.ids)))
         else:
-            keys = self._layer_keys(workspace.layer(features.layer), limit)
+            keys = workspace.whole(self._layer_keys(workspace.layer(features.layer), limit))
+            keys = self._without_rights_of_way(features, output, keys)
         for reference in self._references(features, output):
             members = np.isin(keys, self.target(reference).keys)
             # "Do these touch each other?" measures a set against itself.
@@ -115,6 +136,26 @@ class Evaluator:
             return workspace.keys_of(layer, workspace.rows_of(layer))
         near = [workspace.keys_near(layer, one.shapes, one.frame, limit[1]) for one in batches(workspace, centres)]
         return np.unique(np.concatenate([centres[:0], *near]))
+
+    def _without_rights_of_way(self, features: Features, output: Node | None, keys: Keys) -> Keys:
+        """A row that is marked as a street, rail or water is no parcel, unless its mark is what is asked about."""
+        workspace = self.workspace
+        left_out = workspace.marked(keys)
+        if left_out.any():
+            scope, roles = Scope(workspace.catalogue(), features), workspace.roles(workspace.parcels)
+
+            def roles_read(operation: Node) -> set[FieldRole]:
+                parts = (part for part in operation.walk() if isinstance(part, Operation))
+                return {roles.of(field) for part in parts for _, field in part.fields(scope)}
+
+            asked = [*features.where, *getattr(output, "conditions", ())]
+            for leaf in (leaf for condition in asked for leaf in condition.leaves()):
+                if leaf.per_row and roles_read(leaf) <= set(MARKER_ROLES):
+                    left_out[left_out] = self.truth(leaf, keys[left_out]) != YES
+            if (by := getattr(output, "by", None)) and by.per_row and roles_read(by) == {FieldRole.PARCEL_TYPE}:
+                left_out[:] = False
+        self.rights_of_way[features] = keys[left_out]
+        return keys[~left_out]
 
     def _references(self, features: Features, output: Node | None) -> Iterator[Features]:
         """The sets whose own members are no answer: "within 100 m of X" never lists X."""
@@ -157,9 +198,17 @@ class Evaluator:
         keys, values = found.keys[np.isfinite(values)], values[np.isfinite(values)]
         order = np.argsort(values if rank.order == "ascending" else -values, kind="stable")
         keys, values = keys[order], values[order]
-        end = len(keys) if rank.limit is None else rank.skip + rank.limit
+        start, end = rank.skip, len(keys) if rank.limit is None else rank.skip + rank.limit
+        # Those that tie with the first or the last are all kept, or the answer would depend on the order of the rows.
+        slack = self.workspace.tolerance / 100 if rank.by.nearest_to else 0.0
         if end < len(keys):
-            # Those that tie with the last are all kept, or the answer would depend on the order of the rows.
-            slack = self.workspace.tolerance / 100 if rank.by.nearest_to else 0.0
             end += int(np.isclose(values[end:], values[end - 1], rtol=TIE, atol=slack).sum())
-        return Found(keys[rank.skip : end], found.steps, (keys, values), len(found.keys) - len(keys))
+        if start < len(keys):
+            start -= int(np.isclose(values[:start], values[start], rtol=TIE, atol=slack).sum())
+        return Found(keys[start:end], found.steps, (keys, values), len(found.keys) - len(keys), start)
+
+
+def known_sum(values: Floats) -> float:
+    """NaN if none of them is known."""
+    known = values[np.isfinite(values)]
+    return float(known.sum()) if len(known) else np.nan

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, Geometries, Rows
+from geovec.geometry.frame import Floats, Geometries, Mask, Rows
 from geovec.geometry.outlines import bordering_pairs
+from geovec.geometry.parts import unite
 from geovec.geometry.predicates import overlapping
-from geovec.query.evaluation.spatial_joins import ROUND_SEGMENTS, Batch, Target, gather, unite
+from geovec.query.evaluation.spatial_joins import ROUND_SEGMENTS, Batch, Pairs, Target, gather
 from geovec.query.evaluation.workspace import Keys, Workspace
 
 
@@ -21,6 +22,19 @@ def polygons_only(shapes: Geometries) -> Geometries:
     return kept
 
 
+def lines_only(shapes: Geometries) -> Geometries:
+    """Overlays also leave points where a line only touches a polygon."""
+    parts, owner = shapely.get_parts(shapes, return_index=True)
+    lines = (shapely.get_dimensions(parts) == 1) & ~shapely.is_empty(parts)
+    kept = np.full(len(shapes), shapely.MultiLineString(), dtype=object)
+    return shapely.multilinestrings(parts[lines], indices=owner[lines], out=kept) if lines.any() else kept
+
+
+def like(shapes: Geometries, parts: Geometries) -> Geometries:
+    """The parts that an overlay left of the shapes, without scraps of a lower dimension."""
+    return lines_only(parts) if (shapely.get_dimensions(shapes) == 1).all() else polygons_only(parts)
+
+
 def net_land(batch: Batch, exclusions: Sequence[tuple[Target, float]], setback: float) -> Geometries:
     """Each feature less a setback from its outline, and less each target with its buffer."""
     land = shapely.buffer(batch.shapes, -setback, quad_segs=ROUND_SEGMENTS) if setback else batch.shapes.copy()
@@ -31,6 +45,15 @@ def net_land(batch: Batch, exclusions: Sequence[tuple[Target, float]], setback: 
     return land
 
 
+def clipped(batch: Batch, regions: Sequence[tuple[Target, float]]) -> Geometries:
+    """The part of each feature that lies in every target, or within its buffer."""
+    parts = batch.shapes.copy()
+    for target, buffer in regions:
+        if len(left := np.flatnonzero(~shapely.is_empty(parts))):
+            parts[left] = like(batch.shapes, target.common(batch._replace(shapes=parts).take(left), buffer))
+    return parts
+
+
 def largest_pieces(land: Geometries) -> Geometries:
     parts, owner = shapely.get_parts(land, return_index=True)
     order = np.argsort(shapely.area(parts))
@@ -39,11 +62,15 @@ def largest_pieces(land: Geometries) -> Geometries:
     return largest
 
 
-def areas_counted_once(workspace: Workspace, keys: Keys, land: Callable[[Batch], Geometries]) -> Floats:
-    """The area of each feature's land that no earlier feature's land covers. They add up to the area of the union."""
-    everyone = Target(workspace, keys)
+def sizes_counted_once(workspace: Workspace, keys: Keys, land: Callable[[Batch], Geometries]) -> Floats:
+    """The area of each feature's land that no earlier feature's land covers, or for lines its length.
 
-    def fresh_areas(batch: Batch) -> Floats:
+    They add up to the size of the union.
+    """
+    everyone = Target(workspace, keys)
+    of_lines = everyone.dimensions == {1}
+
+    def fresh_sizes(batch: Batch) -> Floats:
         pairs = everyone.pairs(batch)
         pairs = pairs.take(pairs.keys < batch.keys[pairs.own])
         pairs = pairs.take(~shapely.touches(batch.shapes[pairs.own], pairs.shapes))
@@ -53,13 +80,39 @@ def areas_counted_once(workspace: Workspace, keys: Keys, land: Callable[[Batch],
             taken = land(Batch(batch.frame, earlier, pairs.shapes[first], first))[inverse]
             cut = np.unique(pairs.own)
             own[cut] = shapely.difference(own[cut], unite(pairs.own, taken, len(own))[cut])
-        return shapely.area(own)
+        return shapely.length(own) if of_lines else shapely.area(own)
 
-    return gather(workspace, keys, fresh_areas)
+    return gather(workspace, keys, fresh_sizes)
 
 
 def ground_area(workspace: Workspace, keys: Keys) -> float:
-    return float(areas_counted_once(workspace, keys, lambda batch: batch.shapes).sum())
+    return float(sizes_counted_once(workspace, keys, lambda batch: batch.shapes).sum())
+
+
+def twins(others: Target, batch: Batch) -> Pairs:
+    """The features' twins among the others: polygons with the same outline, as the units of a condominium have."""
+    tolerance = others.workspace.tolerance
+    keys, shapes = others.near(batch, 0.0)
+    corners = [shapely.points(shapely.bounds(one)[:, :2]) for one in (batch.shapes, shapes)]
+    own, other = shapely.STRtree(corners[1]).query(corners[0], "dwithin", 2 * tolerance)
+    pairs = Pairs(own, keys[other], shapes[other]).take(
+        (batch.keys[own] != keys[other]) & (shapely.area(shapes)[other] > 0)
+    )
+    return pairs.take(shapely.hausdorff_distance(batch.shapes[pairs.own], pairs.shapes) <= tolerance)
+
+
+def one_of_each_stack(workspace: Workspace, keys: Keys, values: Floats | None = None) -> Keys:
+    """The keys less those with an earlier twin. With `values`, twins must also have the same one."""
+    everyone, order = Target(workspace, keys), np.argsort(keys)
+
+    def is_first(batch: Batch) -> Mask:
+        pairs = twins(everyone, batch)
+        repeats = pairs.keys < batch.keys[pairs.own]
+        if values is not None:
+            repeats &= values[batch.positions[pairs.own]] == values[order[np.searchsorted(keys[order], pairs.keys)]]
+        return np.bincount(pairs.own[repeats], minlength=len(batch.keys)) == 0
+
+    return keys[gather(workspace, keys, is_first, bool)]
 
 
 def joined_pairs(shapes: Geometries, tolerance: float) -> tuple[Rows, Rows]:

@@ -5,20 +5,19 @@ import shapely
 
 from geovec.geometry import predicates
 from geovec.geometry.frame import Floats, Geometries, Mask
-from geovec.geometry.outlines import bordering_pairs, common_runs, frontages, opposite, run_lengths
+from geovec.geometry.outlines import bordering_pairs, common_runs, run_lengths
+from geovec.geometry.parts import unite
 from geovec.query.askback import UnclearError
+from geovec.query.evaluation import streets
 from geovec.query.evaluation.land import polygons_only
-from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches, unite
+from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches
 
-FRONTAGE_REACH = 30.0
-STREET_WIDTHS = (3.0, 60.0)
 # The widest tolerance is less than this, so it covers everything that touches.
 CONTACT_REACH = 11.0
 # Less than a driveway's width is a corner that happens to look along the street.
 LEAST_FRONTAGE = 2.5
 # A street that runs through a parcel, or ends this close to it, serves it without facing it.
 STREET_END = 3.0
-FRONTAGE_CHUNK = 5000
 
 
 def holds(relation: str, target: Target, batch: Batch) -> Mask:
@@ -46,13 +45,13 @@ def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
     on_streets = relation in ("borders", "fronts") and (1 in target.dimensions or _are_streets(batch, target))
     if on_streets or relation in ("within_two_steps", "across_street"):
         raise UnclearError("GeoVec cannot count that for each parcel; select one parcel and ask how many it has.")
-    pairs = target.pairs(batch, tolerance)
+    pairs = target.pairs(batch, tolerance, dissolved=relation in ("borders", "fronts"))
     own = batch.shapes[pairs.own]
     match relation:
         case "overlaps":
             return pairs.take(predicates.overlapping(own, pairs.shapes, tolerance))
         case "mostly_in":
-            return pairs.take(fractions(shapely.intersection(own, pairs.shapes), own) > 0.5)
+            return pairs.take(fractions(predicates.intersection(own, pairs.shapes, tolerance), own) > 0.5)
         case "inside":
             return pairs.take(predicates.covered(own, pairs.shapes, tolerance))
         case "contains":
@@ -86,10 +85,10 @@ def shares(target: Target, batch: Batch) -> Floats:
 def shared_lengths(target: Target, batch: Batch) -> Floats:
     """The length of each outline that runs with the target's; against lines, the frontage on them."""
     if target.dimensions == {1}:
-        return _frontages(target, batch)
+        return streets.frontage_on(target, batch)
     if _are_streets(batch, target):
-        return _frontages_on(batch, target)
-    pairs = target.pairs(batch, target.workspace.tolerance)
+        return streets.frontage_of(target, batch)
+    pairs = target.pairs(batch, target.workspace.tolerance, dissolved=True)
     mine, (keys, theirs) = np.unique(pairs.own), np.unique(pairs.keys, return_index=True)
     runs = common_runs(batch.shapes[mine], pairs.shapes[theirs], target.workspace.tolerance)
     own = mine[runs.a]
@@ -102,40 +101,14 @@ def _are_streets(batch: Batch, target: Target) -> bool:
     return target.dimensions == {2} and bool((shapely.get_dimensions(batch.shapes) == 1).all())
 
 
-def _frontages_on(streets: Batch, lots: Target) -> Floats:
-    lengths = np.zeros(len(streets.keys))
-    pairs = lots.pairs(streets, FRONTAGE_REACH)
-    for index in np.unique(pairs.own):
-        street = streets.take(np.array([index]))
-        parcels = _all_parcels(lots).near(street, FRONTAGE_REACH)[1]
-        lengths[index] = frontages(pairs.shapes[pairs.own == index], street.shapes, parcels, FRONTAGE_REACH).sum()
-    return lengths
-
-
-def _all_parcels(target: Target) -> Target:
-    workspace = target.workspace
-    return Target(workspace, workspace.parcels.polygon_rows, workspace.parcels)
-
-
-def _frontages(streets: Target, batch: Batch) -> Floats:
-    lengths = np.zeros(len(batch.keys))
-    near = np.flatnonzero(streets.within(batch, FRONTAGE_REACH))
-    near = near[np.argsort(shapely.bounds(batch.shapes[near])[:, 0])]
-    for start in range(0, len(near), FRONTAGE_CHUNK):
-        index = near[start : start + FRONTAGE_CHUNK]
-        chunk = batch.take(index)
-        lines, parcels = (target.near(chunk, FRONTAGE_REACH)[1] for target in (streets, _all_parcels(streets)))
-        lengths[index] = frontages(chunk.shapes, lines, parcels, FRONTAGE_REACH)
-    return lengths
-
-
 def _with_neighbours(target: Target, batch: Batch) -> Target:
     """The target and the features of the batch's own layer that border it."""
     workspace = target.workspace
     layer = workspace.locate(int(batch.keys[0]))[0]
     if layer.kind != "polygon" or target.dimensions - {2}:
         raise UnclearError("Only parcels have neighbours of neighbours; select a parcel, and ask about 'this one'.")
-    everyone = Target(workspace, workspace.keys_of(layer, workspace.rows_of(layer)), layer)
+    keys = workspace.whole(workspace.keys_of(layer, workspace.rows_of(layer)))
+    everyone = Target(workspace, keys[~workspace.marked(keys)])
     found = [related_pairs("borders", everyone, centre).keys for centre in batches(workspace, target.keys)]
     return Target(workspace, np.unique(np.concatenate([target.keys, *found])))
 
@@ -143,9 +116,4 @@ def _with_neighbours(target: Target, batch: Batch) -> Target:
 def _across_street(target: Target, batch: Batch) -> Mask:
     if target.dimensions - {2}:
         raise UnclearError("Across the street from which parcel? Select it, and ask about 'this one'.")
-    found = np.zeros(len(batch.keys), dtype=bool)
-    for centre in batches(target.workspace, target.keys):
-        keys, parcels = _all_parcels(target).near(centre, STREET_WIDTHS[1])
-        # Its own outline, stacked or not, is only a wall that may be in the way.
-        found |= np.isin(batch.keys, keys[opposite(centre.shapes, parcels, *STREET_WIDTHS)])
-    return found & ~holds("borders", target, batch)
+    return streets.across_from(target, batch) & ~holds("borders", target, batch)

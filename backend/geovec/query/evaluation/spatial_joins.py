@@ -13,7 +13,10 @@ from geovec.errors import GeoVecError
 from geovec.geometry.frame import ELLIPSOID, Floats, Geometries, LocalFrame, Mask, Rows
 from geovec.geometry.layer import Layer
 from geovec.geometry.outlines import outline, segments
+from geovec.geometry.parts import dissolve, unite
 from geovec.query.evaluation.workspace import Keys, Workspace
+from geovec.query.scope import ZONE_NAMES
+from geovec.rules.roles import LayerRole
 
 # Features are measured in the frame of their cell of a fixed grid, so a result does not depend on a layer's extent.
 CELL_DEGREES = 0.5
@@ -23,6 +26,8 @@ SEARCH_RADII = (100.0, 1600.0, 25_000.0, np.inf)
 FEW = 256
 MAX_PAIRS = 20_000_000
 ROUND_SEGMENTS = 64
+SEPARATE = (LayerRole.PARCELS, LayerRole.BUILDINGS)
+TILING = (LayerRole.ZONING, LayerRole.DISTRICTS)
 
 _frame = lru_cache(maxsize=1024)(LocalFrame)
 
@@ -71,18 +76,6 @@ def gather(workspace: Workspace, keys: Keys, measure: Callable[[Batch], Any], dt
     return values
 
 
-def unite(own: Rows, shapes: Geometries, count: int) -> Geometries:
-    """For each of `count` features, the union of the shapes that are paired with it."""
-    united = np.full(count, shapely.Polygon(), dtype=object)
-    united[own] = shapes
-    order = np.argsort(own, kind="stable")
-    sizes = np.bincount(own, minlength=count)
-    ends = np.cumsum(sizes)
-    for index in np.flatnonzero(sizes > 1):
-        united[index] = shapely.union_all(shapes[order[ends[index] - sizes[index] : ends[index]]])
-    return united
-
-
 @dataclass
 class Target:
     """The features that others are measured against. None of them is ever paired with itself."""
@@ -95,19 +88,53 @@ class Target:
     def dimensions(self) -> set[int]:
         return self.workspace.dimensions(self.keys)
 
+    @cached_property
+    def _split(self) -> tuple[Rows, Keys]:
+        return self.workspace.split(self.keys)
+
+    @cached_property
+    def in_rows(self) -> "Target":
+        """The same ground, row by row."""
+        rows = self._split[1]
+        return self if len(rows) == len(self.keys) else Target(self.workspace, rows, self.whole_layer)
+
+    def _searched(self, batch: Batch) -> "Target":
+        """An index finds a street's short segments faster, but a street must not find its own."""
+        if self.in_rows is self or np.isin(self.workspace.split(batch.keys)[1], self.in_rows.keys).any():
+            return self
+        return self.in_rows
+
     def near(self, batch: Batch, distance: float) -> tuple[Keys, Geometries]:
         """Those that may come within `distance` of the batch, in its frame."""
-        keys = self.keys
-        if len(keys) > FEW:
+        keys, (owner, rows) = self.keys, self._split
+        if len(rows) > FEW:
             layers = [self.whole_layer] if self.whole_layer else [layer for layer, *_ in self.workspace.by_layer(keys)]
             keys = np.concatenate(
                 [self.workspace.keys_near(one, batch.shapes, batch.frame, distance) for one in layers]
             )
-            keys = keys if self.whole_layer else keys[np.isin(keys, self.keys)]
+            if self.in_rows is not self:
+                keys = self.keys[np.unique(owner[np.isin(rows, keys)])]
+            elif not self.whole_layer:
+                keys = keys[np.isin(keys, rows)]
         return keys, self.workspace.shapes(keys, batch.frame)
 
-    def pairs(self, batch: Batch, distance: float = 0.0) -> Pairs:
+    def dissolved(self, batch: Batch, distance: float) -> tuple[Keys, Geometries]:
+        """As `near`, but a zone that is stored in pieces is one shape, so that the cuts are no outline."""
         keys, shapes = self.near(batch, distance)
+        layer, *others = [layer for layer, *_ in self.workspace.by_layer(keys)] or [self.workspace.parcels]
+        roles = self.workspace.roles(layer)
+        fields = roles.named(*ZONE_NAMES)[:1]
+        separate = roles.layer in SEPARATE or (roles.layer in TILING and not fields)
+        if others or separate or self.dimensions != {2} or np.isin(batch.keys, keys).any():
+            return keys, shapes
+        labels = layer.columns[fields[0]].texts[self.workspace.rows(keys)] if fields else np.zeros(len(keys))
+        first, shapes = dissolve(shapes, labels, self.workspace.tolerance)
+        return keys[first], shapes
+
+    def pairs(self, batch: Batch, distance: float = 0.0, dissolved: bool = False) -> Pairs:
+        if 0 in self.dimensions or not shapely.get_dimensions(batch.shapes).all():
+            distance = distance or self.workspace.tolerance  # A point on an outline meets it.
+        keys, shapes = (self.dissolved if dissolved else self.near)(batch, distance)
         if _expected_pairs(batch, len(keys), distance) > MAX_PAIRS:
             raise GeoVecError("That compares too many pairs of features; use a shorter distance or fewer parcels.")
         # The querying side is prepared, which pays for a few large zones against many parcels.
@@ -116,6 +143,8 @@ class Target:
         return Pairs(own, keys[other], shapes[other]).take(batch.keys[own] != keys[other])
 
     def within(self, batch: Batch, distance: float) -> Mask:
+        if (searched := self._searched(batch)) is not self:
+            return searched.within(batch, distance)
         crowded = _expected_pairs(batch, len(self.near(batch, distance)[0]), distance) > 20 * len(batch.keys)
         if crowded or distance > LONGEST_PLANAR:
             return self.gaps(batch) <= distance
@@ -130,12 +159,14 @@ class Target:
             others = shapely.buffer(others[first], buffer, quad_segs=ROUND_SEGMENTS)[inverse]
         others = _private_copies(others)
         shapely.prepare(others)
-        cut = ~shapely.covers(others, pieces)
+        cut = ~shapely.covers(others, pieces) & (shapely.get_type_id(pieces) != shapely.GeometryType.POINT)
         pieces[cut] = shapely.intersection(pieces[cut], others[cut])
         return unite(pairs.own, pieces, len(batch.keys))
 
     def nearest(self, batch: Batch, between: str = "edges") -> tuple[Keys, Geometries]:
         """Each feature's nearest in the target, and the shortest line to it; -1 and None where there is no other."""
+        if between == "edges" and self.dimensions == {1} and (searched := self._searched(batch)) is not self:
+            return searched.nearest(batch)
         found = np.full(len(batch.keys), -1, dtype=np.int64)
         lines = np.empty(len(batch.keys), dtype=object)
         unsettled = np.arange(len(batch.keys))
@@ -143,7 +174,7 @@ class Target:
         radii = SEARCH_RADII[1:] if len(batch.keys) > FEW else SEARCH_RADII
         for radius in radii if len(self.keys) > FEW else radii[-1:]:
             rest = batch.take(unsettled)
-            keys, shapes = self.near(rest, radius)
+            keys, shapes = (self.near if between == "edges" else self.dissolved)(rest, radius)
             view = {"edges": np.copy, "centres": shapely.centroid, "boundary": outline}[between]
             own, other, reached = _nearest(rest.keys, view(rest.shapes), keys, view(shapes))
             found[unsettled[own]], lines[unsettled[own]] = keys[other], reached

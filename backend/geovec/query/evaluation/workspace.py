@@ -9,17 +9,21 @@ from numpy.typing import NDArray
 
 from geovec.errors import GeoVecError
 from geovec.geometry.column import Column
-from geovec.geometry.frame import WGS84, Floats, Geometries, LocalFrame, Rows, as_array
+from geovec.geometry.frame import WGS84, Floats, Geometries, LocalFrame, Mask, Rows, as_array
 from geovec.geometry.layer import Layer
+from geovec.geometry.parts import Parts, unite
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue, Term, describe_layer
-from geovec.rules.roles import Roles
+from geovec.rules.parts import full_name, joining_fields
+from geovec.rules.roles import LayerRole, Roles
 
 FeatureId = int | str
-# A key names a feature of any layer: the layer's place in the workspace above 32 bits, and the row below.
+# A key names a feature of any layer. Its lowest 32 bits are the row, and the next 12 the layer's number.
+# For a feature of several rows that is the first of them, and the bits above number the `Parts` that hold the rest.
 Keys = NDArray[np.int64]
-ROW_BITS = 32
+ROW_BITS, PARTS_SHIFT = 32, 44
+ONE_ROW = (1 << PARTS_SHIFT) - 1
 MAX_TOLERANCE = 10.0
 
 
@@ -53,9 +57,12 @@ class Workspace:
         self.point, self.tolerance, self.terms, self.mark_ids = point, tolerance, list(terms), mark_ids
         self._numbered = [*self.layers.values(), Layer("point", as_array(shapely.Point(*point or ())), WGS84)]
         self.point_key = (len(self._numbered) - 1) << ROW_BITS
-        self.selection: Keys = np.array([self.key_of(*feature) for feature in selection], dtype=np.int64)
-        if len(np.unique(self.selection)) < len(selection):
+        self._parts: list[Parts] = []
+        self._numbers: dict[tuple[str, bytes], int] = {}
+        self._united: dict[tuple[int, LocalFrame], shapely.Geometry] = {}
+        if len({(name, str(one)) for name, one in selection}) < len(selection):
             raise GeoVecError("A feature is selected twice; list each one once.")
+        self.selection: Keys = np.array([self.key_of(*feature) for feature in selection], dtype=np.int64)
 
     def layer(self, name: str | None) -> Layer:
         """The named layer, or the parcel layer for None."""
@@ -67,6 +74,9 @@ class Workspace:
 
     def roles(self, layer: Layer) -> Roles:
         return layer.roles(as_parcels=layer is self.parcels)
+
+    def with_role(self, role: LayerRole) -> list[Layer]:
+        return [layer for layer in self.layers.values() if self.roles(layer).layer is role]
 
     def column(self, layer: Layer, field: str) -> Column:
         if field not in layer.columns:
@@ -84,11 +94,16 @@ class Workspace:
         )
 
     def key_of(self, layer_name: str | None, feature_id: FeatureId) -> int:
+        """Any row of a parcel stands for all of it. A segment that is pointed at stays a segment."""
         layer = self.layer(layer_name)
-        row = layer.row_of(feature_id)
-        if layer.dimensions[row] < 0:
+        rows = layer.rows_of(feature_id)
+        keys = self.keys_of(layer, rows[layer.dimensions[rows] >= 0])
+        keys = self.whole(keys) if layer is self.parcels or len(keys) > 1 else keys
+        if not len(keys):
             raise GeoVecError(f"The geometry of feature {feature_id} of '{layer.name}' is empty; choose another one.")
-        return self._numbered.index(layer) << ROW_BITS | row
+        if len(keys) > 1:
+            raise GeoVecError(f"Several features of '{layer.name}' have the id '{feature_id}'; use a unique id field.")
+        return int(keys[0])
 
     def keys_of(self, layer: Layer, rows: Rows) -> Keys:
         return rows if layer is self.parcels else rows | self._numbered.index(layer) << ROW_BITS
@@ -102,16 +117,83 @@ class Workspace:
         rows = layer.rows_near(shapely.total_bounds(shapes), frame, distance)
         return self.keys_of(layer, rows[layer.dimensions[rows] == 2] if layer is self.parcels else rows)
 
+    def has_parts(self, layer: Layer) -> bool:
+        return len(layer.parts(self.roles(layer)).rows) > 0
+
+    def whole(self, keys: Keys) -> Keys:
+        """The features that these rows of one layer belong to, each once and with all its rows."""
+        layer = self.locate(int(keys[0]))[0] if len(keys) else None
+        return self._joined(keys, layer, layer.parts(self.roles(layer)), b"") if layer else keys
+
+    def joined(self, keys: Keys) -> Keys:
+        """The features that these rows of one layer make up, without the rows that are not among them."""
+        if not len(keys):
+            return keys
+        layer = self.locate(int(keys[0]))[0]
+        every = layer.parts(self.roles(layer))
+        present = np.isin(every.rows, self.rows(keys))
+        incomplete = present & np.isin(every.first, every.first[~present])
+        order = np.argsort(every.rows[incomplete])
+        some = Parts.grouping(every.rows[incomplete][order], every.first[incomplete][order])
+        is_of_some = np.isin(self.rows(keys), every.rows[incomplete])
+        found = [self.whole(keys[~is_of_some]), self._joined(keys[is_of_some], layer, some, some.rows.tobytes())]
+        keys = np.concatenate(found)
+        return keys[np.argsort(keys & ONE_ROW)]
+
+    def _joined(self, keys: Keys, layer: Layer, parts: Parts, name: bytes) -> Keys:
+        if not len(parts.rows):
+            return keys
+        if (layer.name, name) not in self._numbers:
+            self._parts.append(parts)
+            self._numbers[layer.name, name] = len(self._parts)
+        by_row = np.argsort(parts.rows)
+        at = by_row[np.searchsorted(parts.rows, self.rows(keys), sorter=by_row).clip(max=len(by_row) - 1)]
+        joined = self.keys_of(layer, parts.first[at]) | self._numbers[layer.name, name] << PARTS_SHIFT
+        keys = np.where(parts.rows[at] == self.rows(keys), joined, keys)
+        return keys[np.sort(np.unique(keys, return_index=True)[1])]
+
+    def is_joined(self, keys: Keys) -> Mask:
+        return keys > ONE_ROW
+
+    def split(self, keys: Keys) -> tuple[Rows, Keys]:
+        """The features' rows, in the features' order: each one's index in `keys`, and its own key."""
+        if not (joined := self.is_joined(keys)).any():
+            return np.arange(len(keys)), keys
+        owners, found = [np.flatnonzero(~joined)], [keys[~joined]]
+        for number in np.unique(keys[joined] >> PARTS_SHIFT).tolist():
+            positions = np.flatnonzero(keys >> PARTS_SHIFT == number)
+            owner, rows = self._parts[number - 1].of(self.rows(keys[positions]))
+            owners.append(positions[owner])
+            found.append(self.keys_of(self.locate(int(keys[positions[0]]))[0], rows))
+        order = np.argsort(np.concatenate(owners), kind="stable")
+        return np.concatenate(owners)[order], np.concatenate(found)[order]
+
+    def marked(self, keys: Keys, *kinds: LayerRole) -> Mask:
+        """Which are rights of way in the parcel layer: of these kinds, or else of any."""
+        marked = np.zeros(len(keys), dtype=bool)
+        for kind, rows in self.parcels.rights_of_way(self.roles(self.parcels)).items():
+            if kind in kinds or not kinds:
+                of_parcels = (keys & ONE_ROW) >> ROW_BITS == 0
+                marked[of_parcels] |= rows[self.rows(keys[of_parcels])]
+        return marked
+
+    def line_names(self, layer: Layer, rows: Rows) -> list[str] | None:
+        """The names of these rows of a layer of streets or the like, or None for a layer that has none."""
+        roles = self.roles(layer)
+        fields = joining_fields(roles.layer, layer.kind, roles.fields) if layer.kind == "line" else []
+        texts = [layer.columns[field].texts[rows] for field in fields]
+        return [full_name(*row) for row in zip(*texts, strict=True)] if fields else None
+
     def locate(self, key: int) -> tuple[Layer, int]:
-        return self._numbered[key >> ROW_BITS], key & (1 << ROW_BITS) - 1
+        return self._numbered[(key & ONE_ROW) >> ROW_BITS], key & (1 << ROW_BITS) - 1
 
     def rows(self, keys: Keys) -> Rows:
-        """Each key's row in its own layer."""
+        """Each key's row, or first row, in its own layer."""
         return keys & (1 << ROW_BITS) - 1
 
     def by_layer(self, keys: Keys) -> Iterator[tuple[Layer, Rows, Rows]]:
         """Each layer among the keys, with their positions in `keys` and their rows in it."""
-        numbers = keys >> ROW_BITS
+        numbers = (keys & ONE_ROW) >> ROW_BITS
         for number in np.flatnonzero(np.bincount(numbers)):
             positions = np.flatnonzero(numbers == number)
             yield self._numbered[number], positions, self.rows(keys[positions])
@@ -120,6 +202,14 @@ class Workspace:
         shapes = np.empty(len(keys), dtype=object)
         for layer, positions, rows in self.by_layer(keys):
             shapes[positions] = layer.shapes(rows, frame)
+        if (joined := self.is_joined(keys)).any():
+            new = np.array([key for key in keys[joined].tolist() if (key, frame) not in self._united], dtype=np.int64)
+            owner, parts = self.split(new)
+            united = unite(owner, self.shapes(parts, frame), len(new))
+            lines = shapely.get_dimensions(united) == 1
+            united[lines] = shapely.line_merge(united[lines])
+            self._united |= {(key, frame): shape for key, shape in zip(new.tolist(), united, strict=True)}
+            shapes[joined] = as_array([self._united[key, frame] for key in keys[joined].tolist()])
         return shapes
 
     def places(self, keys: Keys) -> Floats:
@@ -132,7 +222,7 @@ class Workspace:
         return {int(size) for layer, _, rows in self.by_layer(keys) for size in np.unique(layer.dimensions[rows])}
 
     def ids(self, keys: Keys) -> list[FeatureId]:
-        """Ids in the form that `--select` takes."""
+        """Ids in the form that `--select` takes. A feature of several rows goes by that of the first."""
         ids = np.empty(len(keys), dtype=object)
         for layer, positions, rows in self.by_layer(keys):
             own = layer.ids[rows].tolist()
@@ -140,8 +230,15 @@ class Workspace:
         ids[keys == self.point_key] = "point"
         return ids.tolist()
 
+    def all_ids(self, keys: Keys) -> list[FeatureId]:
+        """The ids of all the features' rows."""
+        ids = self.ids(self.split(keys)[1])
+        return list(dict.fromkeys(ids)) if len(ids) > len(keys) else ids
+
     def lettered(self, letters: Sequence[str]) -> Keys:
-        return self.selection[[ascii_uppercase.index(letter) for letter in letters]] if letters else self.selection
+        """Two rows of one parcel may both be selected, and are then one feature."""
+        keys = self.selection[[ascii_uppercase.index(letter) for letter in letters]] if letters else self.selection
+        return keys[np.sort(np.unique(keys, return_index=True)[1])]
 
     def find(self, feature: FeatureId) -> tuple[str, FeatureId]:
         """The layer and id of a feature written as `ID` or `LAYER:ID`."""

@@ -88,6 +88,16 @@ class Operation(Node):
         return {}
 
     @property
+    def tells_inside(self) -> bool:
+        """Whether it turns on what lies inside what, so that a point on an outline deserves a note."""
+        return False
+
+    @property
+    def per_row(self) -> bool:
+        """Whether it reads nothing but a row's own fields, and so can differ along a street."""
+        return False
+
+    @property
     def against(self) -> "Features | None":
         """The features that others are measured against, which are no answer themselves."""
         return getattr(self, "to", None)
@@ -120,6 +130,10 @@ class Measure(Operation):
 
     def total(self, evaluator: "Evaluator", keys: "Keys") -> float | None:
         """The total, where neither the sum of the values nor the size of their `extent` would be right."""
+        return None
+
+    def beside(self, outcome: "Outcome") -> str | None:
+        """A clause to go with its total, where that could be meant in a second way."""
         return None
 
     def limit(self, amount: Quantity) -> float:
@@ -182,6 +196,10 @@ class Condition(Operation):
 
     def bound(self) -> "tuple[Features, float] | None":
         """Features, and a distance from them beyond which it cannot hold."""
+        return None
+
+    def region(self) -> "tuple[Features, float] | None":
+        """Features and a buffer round them, if it holds for just those features that reach into that ground."""
         return None
 
     def behind(self, scope: "Scope") -> Measure | None:

@@ -46,7 +46,23 @@ class Compare(Condition):
             return centres, self.value.si * 1.001
         return None
 
+    def region(self) -> tuple[Features, float] | None:
+        is_gap = isinstance(self.measure, Distance) and self.measure.between == "edges"
+        bound = self.bound() if is_gap else None
+        return (bound[0], self.value.si) if bound and isinstance(self.value, Quantity) else None
+
+    @property
+    def per_row(self) -> bool:
+        return self.measure.per_row and isinstance(self.value, Quantity)
+
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
+        truth = self._compared(evaluator, keys)
+        # Rows that disagree leave their feature with no one value.
+        if self.per_row and (mixed := (truth == MAYBE) & evaluator.workspace.is_joined(keys)).any():
+            truth[mixed] = evaluator.on_any_row(keys[mixed], lambda rows: self._compared(evaluator, rows))
+        return truth
+
+    def _compared(self, evaluator: Evaluator, keys: Keys) -> Floats:
         op, limit = self.op, self._limit(evaluator)
         on_ground = self.measure.dimension in ("length", "area", "share")
         slack = (abs(limit) * (ABOUT if op == "=" else AT_LIMIT) + 1e-6) * on_ground

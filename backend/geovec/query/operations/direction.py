@@ -1,6 +1,6 @@
 """Which way a feature lies from others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
@@ -15,6 +15,7 @@ from geovec.query.nodes.features import Features
 from geovec.query.nodes.operation import Drawn, Note
 from geovec.query.operations.distance import Distance
 from geovec.query.operations.ground import GroundMeasure
+from geovec.query.scope import Scope
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Outcome, Statements
@@ -32,6 +33,9 @@ class Direction(GroundMeasure):
     @property
     def dimension(self) -> Dimension:
         return "angle" if self.form == "degrees" else "text"
+
+    def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        return scope.zone_names(self.to)
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> NDArray[Any]:
         lines = self._lines(evaluator, batch)

@@ -1,5 +1,6 @@
 """The gap between a feature and others."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -13,6 +14,7 @@ from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
 from geovec.query.nodes.operation import Drawn
 from geovec.query.operations.ground import GroundMeasure
+from geovec.query.scope import Scope
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Statements
@@ -42,6 +44,9 @@ class Distance(GroundMeasure):
     @property
     def nearest_to(self) -> Features:
         return self.to
+
+    def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        return scope.zone_names(self.to) if self.between != "edges" else ()
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> Floats:
         return ground_lengths(self.lines(evaluator, batch), batch.frame)

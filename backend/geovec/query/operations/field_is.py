@@ -41,7 +41,14 @@ class FieldIs(Condition):
     def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
         return [(layer, self.field) for layer in scope.layers()]
 
+    @property
+    def per_row(self) -> bool:
+        return True
+
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
+        return evaluator.on_any_row(keys, lambda rows: self._of_rows(evaluator, rows))
+
+    def _of_rows(self, evaluator: Evaluator, keys: Keys) -> Floats:
         truth = np.empty(len(keys))
         for layer, positions, rows in evaluator.workspace.by_layer(keys):
             column = evaluator.workspace.column(layer, self.field)

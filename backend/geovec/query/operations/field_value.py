@@ -4,25 +4,33 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from geovec.geometry import predicates
 from geovec.geometry.frame import Geometries, Rows, as_array
+from geovec.geometry.parts import unite
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import relations
-from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.spatial_joins import Batch, batches, unite
+from geovec.query.evaluation.evaluator import Evaluator, known_sum
+from geovec.query.evaluation.land import clipped, one_of_each_stack
+from geovec.query.evaluation.spatial_joins import Batch, Target, batches, gather
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
 from geovec.query.nodes.operation import Fetch, Measure
 from geovec.query.scope import Scope
-from geovec.query.units import Dimension
+from geovec.query.units import Dimension, write_number
 from geovec.query.wording.phrases import Phrases
-from geovec.query.wording.statements import Statements
+from geovec.query.wording.statements import Outcome, Statements
 from geovec.query.wording.text import COMPARISONS, Clause, join, quantity
 from geovec.rules.numbers import as_text
+from geovec.rules.roles import FieldRole
+
+# Where the pieces of a parcel have different values of these, the parcel has their sum.
+ADDITIVE = {
+    *(FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE),
+    *(FieldRole.RECORDED_AREA, FieldRole.BUILDING_AREA, FieldRole.UNITS),
+}
 
 
 class FieldValue(Measure):
@@ -50,6 +58,24 @@ class FieldValue(Measure):
             if workspace.column(workspace.layer(self.layer), self.field).numbers is None:
                 return largest
             return np.array([float(text or "nan") for text in largest])
+        owner, rows = workspace.split(keys)
+        values = self._of_rows(evaluator, rows)
+        if len(rows) == len(keys):
+            return values
+        starts = np.searchsorted(owner, np.arange(len(keys) + 1))
+        found = values[starts[:-1]]
+        for index in np.flatnonzero(workspace.is_joined(keys)):
+            layer = workspace.locate(int(keys[index]))[0]
+            adds_up = workspace.roles(layer).of(self.field) in ADDITIVE
+            found[index] = _of_feature(values[starts[index] : starts[index + 1]], adds_up)
+        return found
+
+    @property
+    def per_row(self) -> bool:
+        return self.layer is None
+
+    def _of_rows(self, evaluator: Evaluator, keys: Keys) -> NDArray[Any]:
+        workspace = evaluator.workspace
         parts = [(workspace.column(layer, self.field), at, rows) for layer, at, rows in workspace.by_layer(keys)]
         numeric = all(values.numbers is not None for values, *_ in parts)
         found = np.empty(len(keys), dtype=float if numeric else object)
@@ -79,7 +105,7 @@ class FieldValue(Measure):
         """
         workspace = evaluator.workspace
         layer = workspace.layer(self.layer)
-        pairs = evaluator.target(Features(layer=self.layer)).pairs(batch)
+        pairs = evaluator.target(Features(layer=self.layer)).in_rows.pairs(batch)
         texts = workspace.column(layer, self.field).texts[workspace.rows(pairs.keys)]
         pairs, texts = pairs.take(texts != ""), texts[texts != ""]
         values, value = np.unique(texts, return_inverse=True)
@@ -87,14 +113,53 @@ class FieldValue(Measure):
         own, value = np.divmod(found, max(len(values), 1))
         others = unite(group, pairs.shapes, len(found))
         real = predicates.overlapping(batch.shapes[own], others, workspace.tolerance)
-        pieces = shapely.intersection(batch.shapes[own[real]], others[real])
+        pieces = predicates.intersection(batch.shapes[own[real]], others[real], workspace.tolerance)
         return own[real], values[value[real]].tolist(), pieces
 
-    def total(self, evaluator: Evaluator, keys: Keys) -> float | None:
-        """Each feature of another layer counts once, however many of these lie on it."""
-        if not self.is_looked_up(evaluator, keys):
+    def total(self, evaluator: Evaluator, keys: Keys) -> float:
+        """Each feature counts once, however many rows repeat it, and however many of these lie on it."""
+        workspace = evaluator.workspace
+        if self.is_looked_up(evaluator, keys):
+            return FieldValue(field=self.field).total(evaluator, self.sources(evaluator, keys))
+        roles = {workspace.roles(layer).of(self.field) for layer, *_ in workspace.by_layer(keys)}
+        if roles == {FieldRole.RECORDED_AREA}:
+            return self._recorded_area(evaluator, keys)
+        owner, rows = workspace.split(keys)
+        values = evaluator.numbers(FieldValue(field=self.field), rows)
+        if workspace.dimensions(keys) == {1}:  # Segments of one length are not repeats.
+            return known_sum(values)
+        starts = np.searchsorted(owner, np.arange(len(keys) + 1))
+        found = values[starts[:-1]]
+        for index in np.flatnonzero(workspace.is_joined(keys)):
+            found[index] = _of_feature(values[starts[index] : starts[index + 1]], adds_up=True)
+        return known_sum(found)
+
+    def _recorded_area(self, evaluator: Evaluator, keys: Keys) -> float:
+        """Stacked parcels that each bear the whole lot's area have it once. Shares of it add up."""
+        values = evaluator.numbers(self, keys)
+        _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+        repeated = (sizes[group] > 1) & np.isfinite(values)
+        kept = one_of_each_stack(evaluator.workspace, keys[repeated], values[repeated])
+        return known_sum(values[~repeated | np.isin(keys, kept)])
+
+    def beside(self, outcome: Outcome) -> str | None:
+        """A census block that is only partly in the place still counts whole, so its share by area is given too."""
+        say, subject, keys = outcome.say, outcome.query.subject, outcome.found.keys
+        evaluator, workspace = say.evaluator, say.workspace
+        if self.is_looked_up(evaluator, keys):
+            regions, keys = [(Target(workspace, keys), 0.0)], self.sources(evaluator, keys)
+        elif workspace.layer(subject.layer) is not workspace.parcels:
+            found = filter(None, (condition.region() for condition in subject.where))
+            regions = [(evaluator.target(features), buffer) for features, buffer in found]
+        else:
             return None
-        return float(np.nansum(evaluator.numbers(FieldValue(field=self.field), self.sources(evaluator, keys))))
+        regions = [(target, buffer) for target, buffer in regions if buffer or target.dimensions == {2}]
+        if not regions or workspace.dimensions(keys) != {2}:
+            return None
+        shares = gather(workspace, keys, lambda batch: relations.fractions(clipped(batch, regions), batch.shapes))
+        shared = known_sum(shares * evaluator.numbers(FieldValue(field=self.field), keys))
+        each = f"each feature of {self.layer} that they overlap" if self.layer else "each"
+        return f"{each} counts once, whole; shared out by area it is {write_number(shared)}"
 
     def sources(self, evaluator: Evaluator, keys: Keys) -> Keys:
         """The features of the other layer that these overlap."""
@@ -119,7 +184,7 @@ class FieldValue(Measure):
         return Clause("have", f"{self.noun(say)} {COMPARISONS[op]} {limit}")
 
     def written(self, say: Statements, value: float) -> str:
-        return as_text(round(value, 4))
+        return as_text(float(f"{value:.15g}"))
 
     def fact(self, say: Statements, key: int, amount: str) -> str:
         keys = np.array([key])
@@ -130,7 +195,7 @@ class FieldValue(Measure):
     def cells(self, say: Statements, keys: Keys) -> list[Any]:
         """Values from another layer come with their shares, where the feature lies under several or under part."""
         if not self.is_looked_up(say.evaluator, keys):
-            return super().cells(say, keys)
+            return say.amounts.cells(say.evaluator.measure(self, keys), self.dimension, rounded=False)
 
         def worded(shares: dict[str, float]) -> list[str]:
             whole = len(shares) == 1 and max(shares.values()) > 0.995
@@ -139,3 +204,13 @@ class FieldValue(Measure):
             ]
 
         return [join(worded(shares)) for shares in self.shares(say.evaluator, keys)]
+
+
+def _of_feature(values: NDArray[Any], adds_up: bool) -> Any:
+    """The value of a feature from those of its rows. Numbers that differ, and cannot be added, give none."""
+    if values.dtype == object:
+        return "; ".join(dict.fromkeys(filter(None, values.tolist())))
+    known = values[np.isfinite(values)]
+    if len(np.unique(known)) == 1:
+        return known[0]
+    return known_sum(known) if adds_up else np.nan

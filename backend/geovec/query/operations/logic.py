@@ -29,6 +29,10 @@ class Not(Condition):
     def leaves(self) -> Iterator[Condition]:
         return self.condition.leaves()
 
+    @property
+    def per_row(self) -> bool:
+        return self.condition.per_row
+
     def eased(self, share: float) -> Condition:
         return Not(condition=self.condition.eased(-share))
 
@@ -43,6 +47,10 @@ class Junction(Condition):
 
     def leaves(self) -> Iterator[Condition]:
         return (leaf for part in self.conditions for leaf in part.leaves())
+
+    @property
+    def per_row(self) -> bool:
+        return all(part.per_row for part in self.conditions)
 
     def eased(self, share: float) -> Condition:
         return self.model_copy(update={"conditions": tuple(part.eased(share) for part in self.conditions)})

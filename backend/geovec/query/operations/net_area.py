@@ -24,8 +24,8 @@ from geovec.query.wording.statements import Statements
 from geovec.query.wording.text import join, quantity
 
 
-class Exclusion(Operation):
-    """Land to leave out: "streams, with a 20 m buffer"."""
+class Region(Operation):
+    """The ground that some features cover: "streams, with a 20 m buffer"."""
 
     features: Features
     buffer: Quantity | None = None
@@ -40,6 +40,10 @@ class Exclusion(Operation):
 
     def noun(self, say: Phrases) -> str:
         return say.target(self.features) + (f" with a {quantity(self.buffer)} buffer" if self.buffer else "")
+
+
+class Exclusion(Region):
+    """Land to leave out."""
 
 
 class OnNetLand(Operation):

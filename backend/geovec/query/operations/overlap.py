@@ -9,7 +9,7 @@ import shapely
 from geovec.geometry.frame import Floats, Geometries
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.land import polygons_only
+from geovec.query.evaluation.land import like
 from geovec.query.evaluation.relations import CONTACT_REACH
 from geovec.query.evaluation.spatial_joins import Batch
 from geovec.query.evaluation.workspace import Keys
@@ -48,11 +48,15 @@ class Overlap(GroundMeasure):
         inside = relations.shares(evaluator.target(self.to), batch)
         return 1 - inside if self.outside else inside
 
-    def extent(self, evaluator: Evaluator, keys: Keys) -> Callable[[Batch], Geometries]:
-        return partial(self._land, evaluator)
+    def extent(self, evaluator: Evaluator, keys: Keys) -> Callable[[Batch], Geometries] | None:
+        return None if 0 in evaluator.workspace.dimensions(keys) else partial(self._land, evaluator)
+
+    def total(self, evaluator: Evaluator, keys: Keys) -> float:
+        """Points have no extent, so their share is by number."""
+        return float(evaluator.numbers(self, keys).mean())
 
     def _land(self, evaluator: Evaluator, batch: Batch) -> Geometries:
-        inside = polygons_only(evaluator.target(self.to).common(batch))
+        inside = like(batch.shapes, evaluator.target(self.to).common(batch))
         return shapely.difference(batch.shapes, inside) if self.outside else inside
 
     def noun(self, say: Phrases) -> str:

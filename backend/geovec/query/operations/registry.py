@@ -13,7 +13,9 @@ from geovec.query.operations.logic import AnyOf as AnyOf
 from geovec.query.operations.logic import Not as Not
 from geovec.query.operations.net_area import Exclusion as Exclusion
 from geovec.query.operations.net_area import NetArea as NetArea
+from geovec.query.operations.net_area import Region as Region
 from geovec.query.operations.overlap import Overlap as Overlap
+from geovec.query.operations.part import Part as Part
 from geovec.query.operations.related import Related as Related
 from geovec.query.operations.score import Criterion as Criterion
 from geovec.query.operations.score import Score as Score

@@ -1,6 +1,6 @@
 """A spatial relation with other features: bordering, lying in, fronting, lying north of."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,8 +10,9 @@ from geovec.geometry.frame import Floats
 from geovec.query.askback import Choice
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.relations import CONTACT_REACH, FRONTAGE_REACH, STREET_WIDTHS
+from geovec.query.evaluation.relations import CONTACT_REACH
 from geovec.query.evaluation.spatial_joins import gather
+from geovec.query.evaluation.streets import FRONTAGE_REACH, STREET_WIDTHS, has_street_map, in_view
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Compass, Features, Relation
 from geovec.query.nodes.node import Quantity
@@ -78,11 +79,21 @@ class Related(Condition):
     def bound(self) -> tuple[Features, float] | None:
         return None if (reach := self.reach()) is None else (self.to, reach)
 
+    @property
+    def tells_inside(self) -> bool:
+        return self.relation in ("overlaps", "mostly_in", "inside", "contains")
+
+    def region(self) -> tuple[Features, float] | None:
+        return (self.to, 0.0) if self.relation == "overlaps" else None
+
+    def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        return scope.zone_names(self.to) if self.relation in ("borders", "fronts", *predicates.SECTORS) else ()
+
     def fetches(self, scope: Scope) -> Iterator[Fetch]:
         if self.relation in ("borders", "fronts"):
             yield from SharedBoundary(to=self.to).fetches(scope)
         if self.relation == "across_street":
-            yield Fetch(scope.catalogue.parcels, self.to, STREET_WIDTHS[1])
+            yield from in_view(scope, self.to, STREET_WIDTHS[1])
 
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
         if self.relation in predicates.SECTORS:
@@ -130,11 +141,9 @@ class Related(Condition):
     def notes(self, outcome: Outcome) -> Iterator[Note]:
         on_line = outcome.say.is_line(self.to)
         match self.relation:
-            case "across_street":
-                yield Note(
-                    "across_street",
-                    "across the street means facing it over {:g} to {:g} m of no parcel".format(*STREET_WIDTHS),
-                )
+            case "across_street" if not has_street_map(outcome.say.workspace):
+                strip = "a strip of no parcel, {:g} to {:g} m wide,".format(*STREET_WIDTHS)
+                yield Note("across_street", f"there is no layer of streets, so {strip} is also taken for one")
             case "borders" | "fronts" if on_line:
                 yield from SharedBoundary(to=self.to).notes(outcome)
             case "touches" if on_line:

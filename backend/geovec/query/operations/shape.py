@@ -100,7 +100,8 @@ class Shape(GroundMeasure):
         return PROPERTIES[self.name].measure(batch)
 
     def extent(self, evaluator: Evaluator, keys: Keys) -> Callable[[Batch], Geometries] | None:
-        return (lambda batch: batch.shapes) if self.name == "area" else None
+        of_lines = self.name == "length" and evaluator.workspace.dimensions(keys) == {1}
+        return (lambda batch: batch.shapes) if self.name == "area" or of_lines else None
 
     def noun(self, say: Phrases) -> str:
         return PROPERTIES[self.name].noun

@@ -1,16 +1,17 @@
 """The outline that a feature has in common with others, or turns towards a street."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 import shapely
 
 from geovec.geometry.frame import Floats
 from geovec.geometry.outlines import outline
+from geovec.geometry.parts import unite
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.relations import FRONTAGE_REACH
-from geovec.query.evaluation.spatial_joins import Batch, unite
+from geovec.query.evaluation.spatial_joins import Batch
+from geovec.query.evaluation.streets import FRONTAGE_REACH, in_view
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.operation import Drawn, Fetch, Note
 from geovec.query.operations.ground import GroundMeasure
@@ -34,10 +35,13 @@ class SharedBoundary(GroundMeasure):
         return FRONTAGE_REACH
 
     def fetches(self, scope: Scope) -> Iterator[Fetch]:
-        """Frontage depends on the parcels that may stand in between."""
+        """Frontage depends on what may stand in between."""
         for lots, streets in ((scope.owner, self.to), (self.to, scope.owner)):
             if "line" in scope.kinds(streets):
-                yield Fetch(scope.catalogue.parcels, lots, FRONTAGE_REACH)
+                yield from in_view(scope, lots, FRONTAGE_REACH)
+
+    def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        return scope.zone_names(self.to)
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> Floats:
         return relations.shared_lengths(evaluator.target(self.to), batch)
@@ -52,13 +56,13 @@ class SharedBoundary(GroundMeasure):
         if outcome.say.is_line(self.to):
             yield Note(
                 "frontage",
-                f"frontage is outline that faces the line within {FRONTAGE_REACH:g} m, with no parcel in between",
+                f"frontage is outline that faces the line within {FRONTAGE_REACH:g} m, with nothing in between",
             )
 
     def evidence(self, say: Statements, batch: Batch, lines: bool) -> Drawn | None:
         if not lines:
             return None
         tolerance = say.workspace.tolerance
-        pairs = say.evaluator.target(self.to).pairs(batch, tolerance)
+        pairs = say.evaluator.target(self.to).pairs(batch, tolerance, dissolved=True)
         beside = shapely.buffer(unite(pairs.own, outline(pairs.shapes), len(batch.keys)), tolerance)
         return Drawn("shared_boundary", shapely.intersection(outline(batch.shapes), beside), batch.frame)

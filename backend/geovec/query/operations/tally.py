@@ -1,12 +1,14 @@
 """How many other features each one has, by a relation or within a distance."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy as np
 
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
-from geovec.query.evaluation.spatial_joins import Batch, Pairs
+from geovec.query.evaluation.spatial_joins import Batch, Pairs, batches
+from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features, Relation
 from geovec.query.nodes.node import Quantity
 from geovec.query.operations.ground import GroundMeasure
@@ -35,11 +37,19 @@ class Tally(GroundMeasure):
         if isinstance(self.relation, Quantity):
             scope.expect_offset(self.relation, "distance to count within")
 
+    def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
+        return scope.zone_names(self.to) if self.relation in ("borders", "fronts") else ()
+
     def reach(self) -> float | None:
         return self.relation.si if isinstance(self.relation, Quantity) else RELATIONS[self.relation].reach
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> Any:
         return np.bincount(self._pairs(evaluator, batch).own, minlength=len(batch.keys))
+
+    def total(self, evaluator: Evaluator, keys: Keys) -> float:
+        """A barn that stands on two parcels is one barn."""
+        found = [self._pairs(evaluator, batch).keys for batch in batches(evaluator.workspace, keys)]
+        return float(len(np.unique(np.concatenate(found))))
 
     def _pairs(self, evaluator: Evaluator, batch: Batch) -> Pairs:
         target = evaluator.target(self.to)

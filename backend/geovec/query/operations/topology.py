@@ -3,9 +3,10 @@
 from typing import Literal
 
 from geovec.geometry import predicates
+from geovec.geometry.parts import unite
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.relations import CONTACT_REACH
-from geovec.query.evaluation.spatial_joins import Batch, unite
+from geovec.query.evaluation.spatial_joins import Batch
 from geovec.query.nodes.features import Features
 from geovec.query.operations.ground import GroundMeasure
 from geovec.query.units import Dimension
@@ -30,6 +31,10 @@ class Topology(GroundMeasure):
     @property
     def dimension(self) -> Dimension:
         return "text"
+
+    @property
+    def tells_inside(self) -> bool:
+        return True
 
     def reach(self) -> float:
         return CONTACT_REACH

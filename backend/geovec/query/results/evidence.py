@@ -6,7 +6,7 @@ from pydantic import BaseModel
 
 from geovec.query.evaluation.spatial_joins import batches
 from geovec.query.evaluation.workspace import Keys
-from geovec.query.nodes.operation import Drawn
+from geovec.query.nodes.operation import Drawn, Note
 from geovec.query.wording.statements import Outcome
 
 MAX_LINES = 16
@@ -34,6 +34,12 @@ def evidence(outcome: Outcome, found: Keys) -> list[Evidence]:
                 drawn.append(shown._replace(labels=labels))
         drawn += filter(None, (leaf.evidence(say, batch, lines) for leaf in outcome.leaves))
     return [item for one in drawn for item in _items(one)]
+
+
+def left_undrawn(found: Keys, drawn: list[Evidence]) -> list[Note]:
+    if len(found) <= MAX_SHAPES or all(item.kind == "radius" for item in drawn):
+        return []
+    return [Note("evidence_cut", f"the map shows how the first {MAX_SHAPES} were measured; the table has all of them")]
 
 
 def _items(drawn: Drawn) -> list[Evidence]:

@@ -11,6 +11,7 @@ from geovec.query.evaluation.evaluator import MAYBE, NO, YES, Found
 from geovec.query.evaluation.groups import count_blocks
 from geovec.query.evaluation.land import ground_area
 from geovec.query.evaluation.workspace import Keys
+from geovec.query.nodes.operation import Note
 from geovec.query.wording.amounts import is_known
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import join, sentence
@@ -25,6 +26,7 @@ class Result:
     value: bool | int | float | str | None = None
     extra: dict[str, list[Any]] = field(default_factory=dict)
     breakdown: dict[str, list[Any]] | None = None
+    notes: list[Note] = field(default_factory=list)
 
 
 def how_many(say: Statements, subject: q.Features, count: int) -> str:
@@ -44,7 +46,7 @@ def listing(say: Statements, subject: q.Features, found: Found) -> Result:
         return nothing(say, subject, found)
     if rank is None or found.ranked is None:
         return Result(sentence(f"{how_many(say, subject, len(keys))}: {say.names(keys)}"), keys)
-    values = found.ranked[1][rank.skip :][: min(len(keys), NAMED_IN_TEXT)]
+    values = found.ranked[1][found.skipped :][: min(len(keys), NAMED_IN_TEXT)]
     amounts = [say.write(value, rank.by) for value in values]
     if len(keys) == 1:
         detail = "" if rank.by.dimension == "position" else f" ({amounts[0]})"
@@ -124,7 +126,11 @@ def verdict_on(say: Statements, subject: q.Features, conditions: tuple[q.Conditi
 
 
 def proportion(say: Statements, subject: q.Features, output: q.Proportion, keys: Keys) -> Result:
-    holding = keys[_truth(say, output.conditions, keys).min(axis=0) == YES]
+    truth = _truth(say, output.conditions, keys).min(axis=0)
+    holding, unknown, keys = keys[truth == YES], int((truth == MAYBE).sum()), keys[truth != MAYBE]
+    asked = say.conditions(output.conditions, subject)
+    if not len(keys):
+        raise UnclearError(f"None of them has the value that tells whether they {asked}; fill it in.")
     if output.of == "area":
         part, whole = ground_area(say.workspace, holding), ground_area(say.workspace, keys)
         if not whole:
@@ -133,7 +139,10 @@ def proportion(say: Statements, subject: q.Features, output: q.Proportion, keys:
     else:
         part, whole, detail = len(holding), len(keys), f"{len(holding):,} of {len(keys):,}"
     share = f"{say.amounts.of_kind(part / whole, 'share')} by {output.of} ({detail})"
-    return Result(sentence(f"{share} {say.conditions(output.conditions, subject)}"), holding, part / whole)
+    left_out = Note(
+        "unknown", f"{unknown:,} were left out of the share, as they have no value to tell whether they {asked}"
+    )
+    return Result(sentence(f"{share} {asked}"), holding, part / whole, notes=[left_out] * bool(unknown))
 
 
 def contiguous(say: Statements, keys: Keys) -> Result:

@@ -1,5 +1,7 @@
 """Site selection beyond a plain screen: why a parcel was dropped, near misses, and parcels that could be joined."""
 
+from typing import Any
+
 import numpy as np
 
 from geovec.query import schema as q
@@ -7,6 +9,7 @@ from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import YES, Found
 from geovec.query.evaluation.groups import find_groups
 from geovec.query.evaluation.workspace import Keys
+from geovec.query.nodes.operation import Note
 from geovec.query.results.outputs import Result, verdict_on
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import quantity, sentence
@@ -56,12 +59,25 @@ def near_misses(say: Statements, subject: q.Features) -> Result:
 
 
 def groups(say: Statements, output: q.Groups, keys: Keys) -> Result:
-    found = find_groups(say.workspace, keys, output.area.si, output.max_parcels)
+    found, goal = find_groups(say.workspace, keys, output.area.si, output.max_parcels), quantity(output.area)
+    notes = []
+    if output.max_parcels and len(alone := keys[say.evaluator.numbers(q.Shape(name="area"), keys) >= output.area.si]):
+        notes.append(Note("large_alone", f"these reach {goal} alone, and are put in no group: {say.names(alone)}"))
     if not found:
-        return Result(f"No adjoining parcels reach {quantity(output.area)} together.", keys[:0])
-    members, area = found[0]
-    lead = "1 group reaches" if len(found) == 1 else f"{len(found):,} groups reach"
-    largest = f"the largest is {say.names(members)} ({say.amounts.of_kind(area, 'area')})"
-    numbers = [number for number, (group, _) in enumerate(found, 1) for _ in group]
-    keys = np.concatenate([group for group, _ in found])
-    return Result(sentence(f"{lead} {quantity(output.area)}; {largest}"), keys, extra={"group": numbers})
+        return Result(f"No adjoining parcels reach {goal} together.", keys[:0], notes=notes)
+    group_of: dict[int, int] = {}
+    for number, (group, _) in enumerate(found):
+        group_of |= {key: number for key in group.tolist() if key not in group_of}
+    keys = np.array(list(group_of))
+    extra: dict[str, list[Any]] = {"group": [number + 1 for number in group_of.values()]}
+    first = f"{say.names(found[0][0])} ({say.amounts.of_kind(found[0][1], 'area')})"
+    if output.max_parcels is None:
+        text = (
+            f"{'1 group reaches' if len(found) == 1 else f'{len(found):,} groups reach'} {goal}; the largest is {first}"
+        )
+    else:
+        size = "a pair" if output.max_parcels == 2 else f"a group of up to {output.max_parcels}"
+        text = f"{len(keys):,} parcels can be in {size} that reaches {goal}, such as {first}"
+        others = (found[number][0][found[number][0] != key] for key, number in group_of.items())
+        extra["together with"] = [", ".join(map(say.label, group.tolist())) for group in others]
+    return Result(sentence(text), keys, extra=extra, notes=notes)

@@ -1,21 +1,27 @@
 """Counts, totals and averages, overall or by category."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
+import shapely
 
+from geovec.geometry.frame import Geometries
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
-from geovec.query.evaluation.land import areas_counted_once, ground_area
+from geovec.query.evaluation.land import clipped, ground_area, sizes_counted_once
+from geovec.query.evaluation.spatial_joins import Batch, Target
 from geovec.query.evaluation.workspace import Keys
+from geovec.query.nodes.operation import Note
 from geovec.query.results.outputs import Result, how_many
 from geovec.query.results.table import heading
 from geovec.query.wording.amounts import is_known
-from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
+from geovec.query.wording.statements import NAMED_IN_TEXT, Outcome, Statements
 from geovec.query.wording.text import join, sentence
 from geovec.rules.numbers import as_text
 
 MAX_CATEGORIES = 2000
+NONE = "(none)"
 STATISTICS: dict[str, Any] = {
     "total": np.sum,
     "mean": np.mean,
@@ -33,29 +39,82 @@ def count(say: Statements, subject: q.Features, output: q.Count, keys: Keys) -> 
     names = sorted(counts, key=lambda name: -counts[name])
     text += f"; by {output.by.noun(say)}: {_first_few([f'{name} ({counts[name]:,})' for name in names])}"
     breakdown: dict[str, list[Any]] = {_title(say, output.by): names, "count": [counts[name] for name in names]}
-    return Result(sentence(text), keys, len(keys), breakdown=breakdown)
+    return Result(sentence(text), keys, len(keys), breakdown=breakdown, notes=_straddling(say, output.by, keys))
 
 
-def summary(say: Statements, subject: q.Features, output: q.Summary, keys: Keys) -> Result:
-    measure, value = output.measure, _statistic(say, output, keys)
-    if not is_known(value):
+def summary(outcome: Outcome, output: q.Summary) -> Result:
+    say, keys, measure = outcome.say, outcome.found.keys, output.measure
+    if not is_known(value := _statistic(say, output, keys)):
         raise UnclearError(f"None of them has a {measure.noun(say)}, so there is no {output.statistic}.")
-    text = f"the {output.statistic} {measure.noun(say)} is {say.write(value, measure)}"
-    text += f", for {say.counted(len(keys), subject)}"
+    text = f"the {output.statistic} {measure.noun(say)} is {_written(say, output, value)}"
+    text += f", for {say.counted(len(keys), outcome.query.subject)}"
+    if output.statistic == "total" and (beside := measure.beside(outcome)):
+        text += f"; {beside}"
     if output.by is None:
         return Result(sentence(text), keys, value)
-    categories = _categories(say, output.by, keys)
-    found = {name: _statistic(say, output, members) for name, members in categories.items()}
-    names = sorted(found, key=lambda name: -np.nan_to_num(found[name]))
-    parts = [f"{name} ({say.write(found[name], measure)})" for name in names]
+    split = _split_totals(say, output, keys)
+    categories = {} if split else _categories(say, output.by, keys)
+    found = split or {name: (len(members), _statistic(say, output, members)) for name, members in categories.items()}
+    names = sorted(found, key=lambda name: -np.nan_to_num(found[name][1]))
+    parts = [f"{name} ({_written(say, output, found[name][1])})" for name in names]
     breakdown: dict[str, list[Any]] = {
         _title(say, output.by): names,
-        "count": [len(categories[name]) for name in names],
+        "count": [found[name][0] for name in names],
         f"{output.statistic} {heading(say, measure)}": say.amounts.cells(
-            np.array([found[name] for name in names]), measure.dimension
+            np.array([found[name][1] for name in names]), measure.dimension
         ),
     }
-    return Result(sentence(f"{text}; by {output.by.noun(say)}: {_first_few(parts)}"), keys, value, breakdown=breakdown)
+    text = sentence(f"{text}; by {output.by.noun(say)}: {_first_few(parts)}")
+    return Result(text, keys, value, breakdown=breakdown, notes=[] if split else _straddling(say, output.by, keys))
+
+
+def _written(say: Statements, output: q.Summary, value: float) -> str:
+    """A mean has more digits than any of its values."""
+    return say.write(
+        float(f"{value:.{4 if abs(value) >= 1 else 8}f}") if output.statistic == "mean" else value, output.measure
+    )
+
+
+def _split_totals(say: Statements, output: q.Summary, keys: Keys) -> dict[str, tuple[int, float]]:
+    """For a size by another layer's zones: how many features reach into each, and the size of their parts."""
+    by, evaluator, workspace = output.by, say.evaluator, say.workspace
+    extent = output.measure.extent(evaluator, keys)
+    if not (extent and output.statistic == "total" and output.measure.dimension != "share"):
+        return {}
+    if not (isinstance(by, q.FieldValue) and by.is_looked_up(evaluator, keys)):
+        return {}
+    zones = evaluator.target(q.Features(layer=by.layer))
+    if zones.dimensions != {2}:
+        return {}
+    rows = zones.in_rows.keys
+    texts = workspace.column(workspace.layer(by.layer), by.field).texts[workspace.rows(rows)]
+    members: dict[str, list[int]] = defaultdict(list)
+    for key, shares in zip(keys.tolist(), by.shares(evaluator, keys), strict=True):
+        for name in [*shares, *[NONE] * (sum(shares.values()) < 1 - 1e-6)]:
+            members[name].append(key)
+    _check_number(say, by, len(members))
+
+    def total(name: str) -> float:
+        zone = Target(workspace, rows[texts != ""] if name == NONE else rows[texts == name])
+
+        def land(batch: Batch) -> Geometries:
+            whole = extent(batch)
+            inside = clipped(batch._replace(shapes=whole), [(zone, 0.0)])
+            return shapely.difference(whole, inside) if name == NONE else inside
+
+        return float(sizes_counted_once(workspace, np.array(members[name]), land).sum())
+
+    return {name: (len(found), size) for name, found in members.items() if (size := total(name)) > 0.01}
+
+
+def _straddling(say: Statements, by: q.Measure, keys: Keys) -> list[Note]:
+    if not (isinstance(by, q.FieldValue) and by.is_looked_up(say.evaluator, keys)):
+        return []
+    several = keys[[len(shares) > 1 for shares in by.shares(say.evaluator, keys)]]
+    text = (
+        f"these lie under several values of {by.field}, and count under the one that covers most: {say.names(several)}"
+    )
+    return [Note("straddling", text)] * bool(len(several))
 
 
 def with_overall(say: Statements, subject: q.Features, output: q.Values, result: Result) -> Result:
@@ -74,22 +133,34 @@ def with_overall(say: Statements, subject: q.Features, output: q.Values, result:
 
 def _statistic(say: Statements, output: q.Summary, keys: Keys) -> float:
     measure, workspace = output.measure, say.workspace
-    if output.statistic == "total" and (extent := measure.extent(say.evaluator, keys)):
-        area = areas_counted_once(workspace, keys, extent).sum()
-        return float(area if measure.dimension == "area" else area / np.float64(ground_area(workspace, keys)))
+    if output.statistic == "total":
+        if extent := measure.extent(say.evaluator, keys):
+            size = sizes_counted_once(workspace, keys, extent).sum()
+            return float(size / np.float64(ground_area(workspace, keys)) if measure.dimension == "share" else size)
+        if (total := measure.total(say.evaluator, keys)) is not None:
+            return total
     values = say.evaluator.numbers(measure, keys)
     known = values[np.isfinite(values)]
     return float(STATISTICS[output.statistic](known)) if len(known) else np.nan
 
 
 def _categories(say: Statements, by: q.Measure, keys: Keys) -> dict[str, Keys]:
-    texts = [as_text(value) or "(none)" for value in say.evaluator.measure(by, keys).tolist()]
+    """A street whose segments differ in the field is in each of their categories, with those segments."""
+    workspace = say.workspace
+    by_segment = by.per_row and workspace.is_joined(keys).any() and workspace.dimensions(keys) == {1}
+    keys = workspace.split(keys)[1] if by_segment else keys
+    texts = [as_text(value) or NONE for value in say.evaluator.measure(by, keys).tolist()]
     names, category = np.unique(texts, return_inverse=True)
-    if len(names) > MAX_CATEGORIES:
+    _check_number(say, by, len(names))
+    members = {name: keys[category == index] for index, name in enumerate(names.tolist())}
+    return {name: workspace.joined(rows) for name, rows in members.items()} if by_segment else members
+
+
+def _check_number(say: Statements, by: q.Measure, categories: int) -> None:
+    if categories > MAX_CATEGORIES:
         raise UnclearError(
-            f"{by.noun(say)} has {len(names):,} values; group by a field with at most {MAX_CATEGORIES:,}."
+            f"{by.noun(say)} has {categories:,} values; group by a field with at most {MAX_CATEGORIES:,}."
         )
-    return {name: keys[category == index] for index, name in enumerate(names.tolist())}
 
 
 def _title(say: Statements, by: q.Measure) -> str:

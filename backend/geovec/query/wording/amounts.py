@@ -39,7 +39,7 @@ class Amounts:
         others = [other for other in self._asked if other != unit and UNITS[other].dimension == kind]
         return written + "".join(f" ({with_unit(write_number(value / UNITS[one].si), one)})" for one in others)
 
-    def cells(self, values: NDArray[Any], kind: Dimension) -> list[Any]:
+    def cells(self, values: NDArray[Any], kind: Dimension, rounded: bool = True) -> list[Any]:
         """Values as a table shows them."""
         if values.dtype == object:
             return [value or None for value in values.tolist()]
@@ -47,7 +47,7 @@ class Amounts:
         decimals = 2 if unit in FINE_UNITS else 4 if unit else 6
         numbers = values / (UNITS[unit].si if unit else 1.0)
         # Rounding scales a number up and down again, which would blur a large one.
-        small = np.abs(numbers) < 1e9
+        small = (np.abs(numbers) < 1e9) & rounded
         numbers[small] = numbers[small].round(decimals)
         shown = numbers.astype(object)
         shown[~np.isfinite(numbers)] = None

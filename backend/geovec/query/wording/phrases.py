@@ -7,6 +7,7 @@ from geovec.query.nodes.features import Features, Rank
 from geovec.query.nodes.operation import Condition
 from geovec.query.structure import kinds_of, layers_of
 from geovec.query.wording.text import join
+from geovec.rules.roles import LayerRole
 
 ORDINALS = ("second", "third", "fourth", "fifth")
 
@@ -32,6 +33,8 @@ class Phrases:
         layers = layers_of(features, self.catalogue)
         if layers == [self.catalogue.parcels]:
             return "parcel" + "s" * plural
+        if len(layers) == 1 and (layer := self.catalogue.layer(layers[0])) and layer.role is LayerRole.STREETS:
+            return "street" + "s" * plural
         return "feature" + "s" * plural + (f" of {layers[0]}" if len(layers) == 1 else "")
 
     def source(self, features: Features) -> str:

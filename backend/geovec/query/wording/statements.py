@@ -28,7 +28,8 @@ class Statements(Phrases):
     def __init__(self, query: Query, evaluator: Evaluator, catalogue: Catalogue) -> None:
         super().__init__(catalogue)
         self.evaluator, self.workspace, self.amounts = evaluator, evaluator.workspace, Amounts(query)
-        self.letters = dict(zip(self.workspace.selection.tolist(), ascii_uppercase, strict=False))
+        # Where two rows of one parcel are selected, it goes by the first letter.
+        self.letters = dict(reversed(list(zip(self.workspace.selection.tolist(), ascii_uppercase, strict=False))))
 
     def source(self, features: Features) -> str:
         if features.pick:
@@ -37,17 +38,23 @@ class Statements(Phrases):
 
     def own_name(self, key: int) -> str:
         layer, row = self.workspace.locate(key)
+        if names := self.workspace.line_names(layer, np.array([row])):
+            return names[0]
         field = None if layer is self.workspace.parcels else name_field(self.catalogue.layer(layer.name))
         return layer.columns[field].texts[row] if field and field in layer.columns else ""
+
+    def label(self, key: int) -> str:
+        """A feature's id, as a sentence writes it."""
+        layer, row = self.workspace.locate(key)
+        return f"⟦{self.workspace.ids(np.array([key]))[0]}⟧" if self.workspace.mark_ids else str(layer.ids[row])
 
     def name(self, key: int, bare: bool = False) -> str:
         """A letter, a name, or else an id; `bare` leaves the word "parcel" out."""
         if key == self.workspace.point_key:
             return "the point"
-        layer, row = self.workspace.locate(key)
+        layer = self.workspace.locate(key)[0]
         kind = ("" if bare else "parcel") if layer is self.workspace.parcels else layer.name
-        label = f"⟦{self.workspace.ids(np.array([key]))[0]}⟧" if self.workspace.mark_ids else layer.ids[row]
-        return self.letters.get(key) or self.own_name(key) or f"{kind} {label}".strip()
+        return self.letters.get(key) or self.own_name(key) or f"{kind} {self.label(key)}".strip()
 
     def names(self, keys: Keys, details: Sequence[str] = ()) -> str:
         shown = [self.name(key, bare=len(keys) > 1) for key in keys[:NAMED_IN_TEXT].tolist()]

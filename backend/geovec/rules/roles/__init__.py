@@ -1,6 +1,6 @@
 """What each layer and field is: a layer of streets, a field of owners. Questions and the privacy rule go by this."""
 
-from .fields import SAMPLE_SIZE, FieldFacts
+from .fields import SAMPLE_SIZE, STREET_SUFFIXES, FieldFacts
 from .inference import Roles, infer_roles
 from .layers import layer_role
 from .names import FieldRole, LayerRole
@@ -9,6 +9,7 @@ from .rights_of_way import MARKER_ROLES, right_of_way
 __all__ = [
     "MARKER_ROLES",
     "SAMPLE_SIZE",
+    "STREET_SUFFIXES",
     "FieldFacts",
     "FieldRole",
     "LayerRole",

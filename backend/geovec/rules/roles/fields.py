@@ -16,6 +16,9 @@ STREET_ADDRESS = re.compile(
     r"\d+\w?,? (?:.+ (?:st|street|rd|road|ave?|avenue|dr|drive|ln|lane|blvd|ct|court|way|pl|place)\.?|(?:rue|av) .+)",
     re.IGNORECASE,
 )
+SUFFIXES = """st street rd road av ave avenue dr drive ln lane blvd boulevard ct court way pl place ter terr terrace
+    cir circle pkwy parkway hwy highway sq square pk park trl trail aly alley cres crescent cl close loop row"""
+STREET_SUFFIXES = frozenset(SUFFIXES.split())
 SAMPLE_SIZE = 200
 AREA_UNITS = ("acre", "ha", "ft2", "m2")
 
@@ -46,6 +49,12 @@ def _with_digits(sample: Sequence[str]) -> bool:
 
 def _words(sample: Sequence[str]) -> bool:
     return _share(AMOUNT, sample) < 0.5
+
+
+def _suffixes(sample: Sequence[str]) -> bool:
+    """Classes of road, such as "highway" and "alley", lack the commonest abbreviations."""
+    words = [text.lower().rstrip(".") for text in sample]
+    return sum(word in STREET_SUFFIXES for word in words) > 0.8 * len(words) and bool({"st", "rd", "ave"} & set(words))
 
 
 def _labels(sample: Sequence[str]) -> bool:
@@ -155,6 +164,8 @@ def _by_name(terms: set[str], sample: Sequence[str], layer: LayerRole) -> FieldR
             return FieldRole.PARCEL_TYPE
         if terms == {"site"} and sample and _share(STREET_ADDRESS, sample) > 0.5:
             return FieldRole.SITE_ADDRESS
+    elif layer is LayerRole.STREETS and _suffixes(sample):
+        return FieldRole.NAME_SUFFIX
     elif terms and (not sample or _labels(sample)) and (role := _of_context(terms, layer)):
         return role
     role = next((rule.role for rule in RULES if rule.fits(terms, sample)), FieldRole.OTHER)

@@ -44,6 +44,7 @@ class FieldRole(_Role):
     OWNER = "owner"
     CONTACT = "contact"  # A phone number or an email address.
     NAME = "name"  # The feature's own name: a street's, a school's.
+    NAME_SUFFIX = "name_suffix"  # St, Ave or Rd, where a street's name lacks it.
     LAND_USE = "land_use"
     ZONE = "zone"
     FLOOD_ZONE = "flood_zone"

@@ -1,0 +1,93 @@
+"""Frontage and what lies across the street, which depend on all that stands round a parcel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+
+from geovec.geometry.frame import Floats, Geometries, Mask
+from geovec.geometry.layer import Layer
+from geovec.geometry.sight_lines import Surroundings, frontages, opposite
+from geovec.query.evaluation.land import twins
+from geovec.query.evaluation.spatial_joins import Batch, Target, batches
+from geovec.query.evaluation.workspace import Keys, Workspace
+from geovec.query.nodes.features import Features
+from geovec.query.nodes.operation import Fetch
+from geovec.query.scope import Scope
+from geovec.rules.roles import LayerRole
+
+FRONTAGE_REACH = 30.0
+STREET_WIDTHS = (3.0, 60.0)
+CHUNK = 5000
+IN_VIEW = (LayerRole.STREETS, LayerRole.WATER, LayerRole.RAIL)
+
+
+def in_view(scope: Scope, lots: Features, reach: float) -> Iterator[Fetch]:
+    """The layers that `surroundings` looks at."""
+    yield Fetch(scope.catalogue.parcels, lots, reach)
+    yield from (Fetch(layer.name, lots, reach + 5) for layer in scope.catalogue.layers if layer.role in IN_VIEW)
+
+
+def surroundings(workspace: Workspace, batch: Batch, reach: float, named: bool = False) -> tuple[Keys, Surroundings]:
+    """The keys are those of its parcels. With `named`, paths and drives that have no name are not taken for streets."""
+
+    def near(layer: Layer) -> Keys:
+        keys = workspace.keys_near(layer, batch.shapes, batch.frame, reach + 5)
+        names = workspace.line_names(layer, workspace.rows(keys)) if named else None
+        return keys if names is None else keys[np.array(names, dtype=object) != ""]
+
+    def shapes(kind: str, *roles: LayerRole) -> Geometries:
+        layers = [layer for role in roles for layer in workspace.with_role(role) if layer.kind == kind]
+        return workspace.shapes(np.concatenate([batch.keys[:0], *map(near, layers)]), batch.frame)
+
+    keys = near(workspace.parcels)
+    is_road, parcels = workspace.marked(keys, LayerRole.STREETS), workspace.shapes(keys, batch.frame)
+    return keys[~is_road], Surroundings(
+        parcels=parcels[~is_road],
+        streets=shapes("line", LayerRole.STREETS),
+        roads=np.concatenate([parcels[is_road], shapes("polygon", LayerRole.STREETS)]),
+        water=shapes("polygon", LayerRole.WATER),
+        barriers=shapes("line", LayerRole.WATER, LayerRole.RAIL),
+    )
+
+
+def frontage_on(lines: Target, batch: Batch) -> Floats:
+    """Each feature's frontage on the lines."""
+    lengths = np.zeros(len(batch.keys))
+    near = np.flatnonzero(lines.within(batch, FRONTAGE_REACH))
+    near = near[np.argsort(shapely.bounds(batch.shapes[near])[:, 0])]
+    for start in range(0, len(near), CHUNK):
+        index = near[start : start + CHUNK]
+        chunk = batch.take(index)
+        around = surroundings(lines.workspace, chunk, FRONTAGE_REACH, named=True)[1]
+        lengths[index] = frontages(chunk.shapes, lines.in_rows.near(chunk, FRONTAGE_REACH)[1], around, FRONTAGE_REACH)
+    return lengths
+
+
+def frontage_of(lots: Target, streets: Batch) -> Floats:
+    """The lots' frontage on each line."""
+    lengths = np.zeros(len(streets.keys))
+    pairs = lots.pairs(streets, FRONTAGE_REACH)
+    for index in np.unique(pairs.own):
+        beside = pairs.take(pairs.own == index)
+        batch = Batch(streets.frame, beside.keys, beside.shapes, beside.own)
+        around = surroundings(lots.workspace, batch, FRONTAGE_REACH, named=True)[1]
+        lengths[index] = frontages(batch.shapes, streets.shapes[index : index + 1], around, FRONTAGE_REACH).sum()
+    return lengths
+
+
+def has_street_map(workspace: Workspace) -> bool:
+    return any(layer.whole or len(layer.shaped_rows) for layer in workspace.with_role(LayerRole.STREETS))
+
+
+def across_from(site: Target, batch: Batch) -> Mask:
+    workspace = site.workspace
+    found = [batch.keys[:0]]
+    for centre in batches(workspace, site.keys):
+        keys, around = surroundings(workspace, centre, STREET_WIDTHS[1])
+        faced = opposite(centre.shapes, around, STREET_WIDTHS, has_street_map(workspace))
+        # A ray meets only one of several parcels that are stacked.
+        seen = Batch(centre.frame, keys[faced], around.parcels[faced], faced)
+        found += [seen.keys, twins(Target(workspace, keys), seen).keys]
+    owner, rows = workspace.split(batch.keys)
+    return np.bincount(owner[np.isin(rows, np.concatenate(found))], minlength=len(batch.keys)) > 0
