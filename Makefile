@@ -32,6 +32,8 @@ lint: $(BACKEND)
 	@# QGS2 is experimental and goes by a method's name alone, so it takes Qt's setValue for a raster's.
 	$(BIN)/flake8 --select QGS --extend-ignore QGS2 plugin
 	$(BIN)/bandit --quiet --recursive plugin
+	@# QGIS's repository blocks a zip on a finding. These are its text files, with rules/ behind its link.
+	$(BIN)/detect-secrets-hook --no-verify metadata.txt LICENSE $$(find -L plugin -type f -not -name '*.pyc')
 
 plugin: $(BACKEND)
 	$(BIN)/python scripts/build_plugin.py

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from osgeo import gdal, ogr, osr
 from plugin.backend.connection import Connection
-from plugin.backend.installer import Installation
+from plugin.backend.installation import Installation
 from plugin.dock.dock import Dock
 from qgis.analysis import QgsNativeAlgorithms
 from qgis.core import QgsApplication, QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer

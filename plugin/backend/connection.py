@@ -11,7 +11,7 @@ from qgis.core import QgsApplication, QgsAuthMethodConfig, QgsSettings
 from ..common.flow import in_background
 from ..common.messages import UserError, tr
 from .client import Address, Client
-from .installer import Installation
+from .installation import Installation
 from .local import LocalBackend
 from .processes import child_environment
 
@@ -27,6 +27,7 @@ class BackendSettings:
     backbone_folder: str = ""
     checkpoint: str = ""
     checkpoint_name: str = ""
+    device: str = ""
 
     @classmethod
     def load(cls) -> BackendSettings:
@@ -62,6 +63,8 @@ class Connection:
         environment = {**child_environment(), "GEOVEC_STORAGE": str(self.installation.storage)}
         if folder := BackendSettings.load().backbone_folder:
             environment["GEOVEC_BACKBONE"] = folder
+        if device := BackendSettings.load().device:
+            environment["GEOVEC_DEVICE"] = device
         return environment
 
     async def client(self) -> Client:

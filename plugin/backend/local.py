@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..common.messages import UserError, tr
 from .client import Address
+from .diagnostics import redacted
 from .processes import Process, start
 
 
@@ -40,15 +41,16 @@ class LocalBackend:
             with log.open("w", encoding="utf-8") as stream:
                 self.process = process = start(command, {**environment, "GEOVEC_TOKEN": token}, stream)
         except OSError as error:
-            raise _not_started(str(error)) from error
+            raise _not_started([str(error)]) from error
         url = process.stdout.readline().strip() if process.stdout else ""
         if not url:
             process.wait()
-            raise _not_started(log.read_text(encoding="utf-8").strip().rpartition("\n")[2] or tr("it was stopped"))
+            raise _not_started(redacted(log.read_text("utf-8", "replace").strip(), environment).splitlines())
         return Address(url, token, local=True)
 
 
-def _not_started(cause: str) -> UserError:
+def _not_started(lines: list[str]) -> UserError:
+    cause = lines[-1] if lines else tr("it was stopped")
     return UserError(
         tr("GeoVec's backend did not start ({cause}): press Set up in GeoVec's settings to repair it.").format(
             cause=cause

@@ -7,25 +7,40 @@ import subprocess  # nosec B404
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
-from urllib.parse import quote
 
-from qgis.core import QgsNetworkAccessManager
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.core import QgsProjUtils
 
-QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "QT_", "LD_LIBRARY_PATH", "DYLD_")
+from .proxies import proxy_variables
+
+QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "QT_", "LD_LIBRARY_PATH", "DYLD_", "OPENSSL_ENGINES")
+CERTIFICATE_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE")
+OWN_VARIABLES = {
+    "PYTHONUTF8": "1",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONSAFEPATH": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "HF_HUB_DISABLE_XET": "1",  # Xet has an HTTP client of its own, and further hosts for a firewall to allow.
+}
 
 Process = subprocess.Popen
 
 
 def child_environment() -> dict[str, str]:
-    """QGIS's environment without its libraries, and with its proxy for downloads."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith(QGIS_VARIABLES)}
-    environment.update(PYTHONUTF8="1", PYTHONUNBUFFERED="1", PYTHONSAFEPATH="1", HF_HUB_DISABLE_TELEMETRY="1")
-    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
-    if proxy.type() == QNetworkProxy.ProxyType.HttpProxy:
-        login = f"{quote(proxy.user(), safe='')}:{quote(proxy.password(), safe='')}@" if proxy.user() else ""
-        environment["HTTPS_PROXY"] = environment["HTTP_PROXY"] = f"http://{login}{proxy.hostName()}:{proxy.port()}"
-    return environment
+    """QGIS's environment without its libraries and certificates, and with its proxy and its datum grids."""
+    added = {**OWN_VARIABLES, **proxy_variables(), "GEOVEC_GRIDS": os.pathsep.join(QgsProjUtils.searchPaths())}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        # A proxy's name in lower case would go before ours.
+        if not (name.startswith(QGIS_VARIABLES) or name.upper() in added or _is_bundled_certificates(name, value))
+    }
+    return {**kept, **added}
+
+
+def _is_bundled_certificates(name: str, value: str) -> bool:
+    """QGIS's own list would hide the system's store, where an office keeps the certificate of its proxy."""
+    roots = filter(None, map(os.environ.get, ("OSGEO4W_ROOT", "CONDA_PREFIX")))
+    return name in CERTIFICATE_VARIABLES and (value.startswith(tuple(roots)) or ".app/Contents/" in value)
 
 
 def start(command: Sequence[str | Path], environment: dict[str, str], log: IO[str] | None = None) -> Process[str]:

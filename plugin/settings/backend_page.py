@@ -5,13 +5,14 @@ from __future__ import annotations
 from qgis.gui import QgsFileWidget, QgsPasswordLineEdit
 from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QHostAddress
-from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QPushButton, QRadioButton, QWidget
+from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLineEdit, QPushButton, QRadioButton, QWidget
 
 from ..backend.client import Address, Client
 from ..backend.connection import BackendSettings, Connection
 from ..common.flow import Latest
 from ..common.messages import UserError, explain, tr
 from ..common.widgets import row, text
+from .diagnostics_button import DiagnosticsButton
 
 
 class BackendPage(QWidget):
@@ -25,6 +26,11 @@ class BackendPage(QWidget):
         self.backbone.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.backbone.setFilePath(self._saved.backbone_folder)
         self.backbone.lineEdit().setPlaceholderText(tr("Optional: a copy of the backbone, in place of its download"))
+        self.device = QComboBox()
+        for title, choice in ((tr("A GPU if one can run the model"), ""), (tr("CPU"), "cpu"), (tr("GPU only"), "gpu")):
+            self.device.addItem(title, choice)
+        self.device.setCurrentIndex(max(self.device.findData(self._saved.device), 0))
+        self.diagnostics = DiagnosticsButton(connection)
         self.set_up = QPushButton(tr("Set up or repair"))
         self.remote = QRadioButton(tr("On a server"))
         self.url = QLineEdit(self._saved.url)
@@ -38,7 +44,8 @@ class BackendPage(QWidget):
         form.addRow(self.local)
         form.addRow(text(tr("None of your data leaves this computer."), quiet=True))
         form.addRow(tr("Model folder"), self.backbone)
-        form.addRow("", row(self.set_up, None))
+        form.addRow(tr("Device"), self.device)
+        form.addRow("", row(self.set_up, self.diagnostics, None))
         form.addRow(self.remote)
         disclosure = tr(
             "The server gets your question; the names of the ticked layers and fields; values that repeat, such as "
@@ -61,7 +68,7 @@ class BackendPage(QWidget):
 
     def apply(self) -> None:
         saved = self._saved
-        settings = BackendSettings("", "", self.backbone.filePath())
+        settings = BackendSettings("", "", self.backbone.filePath(), device=self.device.currentData())
         if self.remote.isChecked():
             address = self._address()
             settings.url, settings.authcfg = address.url, saved.authcfg
@@ -71,13 +78,13 @@ class BackendPage(QWidget):
             now = BackendSettings.load()
             settings.checkpoint, settings.checkpoint_name = now.checkpoint, now.checkpoint_name
         settings.save()
-        if (settings.url, settings.backbone_folder) != (saved.url, saved.backbone_folder):
+        if any(getattr(settings, name) != getattr(saved, name) for name in ("url", "backbone_folder", "device")):
             self._connection.local.stop()
 
     def _enable(self) -> None:
         for part in (self.url, self.token, self.test):
             part.setEnabled(self.remote.isChecked())
-        for part in (self.backbone, self.set_up):
+        for part in (self.backbone, self.device, self.set_up):
             part.setEnabled(not self.remote.isChecked())
 
     def _address(self) -> Address:

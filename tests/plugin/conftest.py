@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from plugin.backend.client import Client
 from plugin.backend.connection import BackendSettings, Connection
-from plugin.backend.installer import Installation
+from plugin.backend.installation import Installation
 from plugin.backend.processes import child_environment
 from plugin.common.flow import Flow
 from plugin.dock.dock import Dock

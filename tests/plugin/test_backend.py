@@ -6,7 +6,7 @@ import uuid
 
 import pytest
 from plugin.backend.connection import BackendSettings, Connection
-from plugin.backend.installer import Installation
+from plugin.backend.installation import Installation
 from plugin.backend.processes import child_environment
 from plugin.settings.dialog import SettingsDialog
 from qgis.core import QgsApplication, QgsAuthCertUtils, QgsNetworkAccessManager, QgsSettings

@@ -3,7 +3,7 @@
 import pytest
 from plugin.ask.question_run import Question, QuestionRun
 from plugin.backend.connection import BackendSettings, Connection
-from plugin.backend.installer import Installation
+from plugin.backend.installation import Installation
 from plugin.canvas.heat_map import HeatGrid
 from plugin.export.render import render_scene
 from plugin.project.layers import ProjectLayers
