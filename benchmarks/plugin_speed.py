@@ -142,9 +142,9 @@ def in_dock(session, words, query=None):
     session.failed.connect(failures.append)
     session.ask(words, query)
     pause = wait_until(lambda: failures or (not session.busy and session.latest.table))
-    if failures or session.latest.answer["status"] != "answered":
-        sys.exit(f"{words} {failures or session.latest.answer['text']}")
-    return time.perf_counter() - start, len(session.latest.answer["features"]), pause
+    if failures or session.latest.answer.status != "answered":
+        sys.exit(f"{words} {failures or session.latest.answer.text}")
+    return time.perf_counter() - start, len(session.latest.answer.features), pause
 
 
 def forget(dock, path):
@@ -181,7 +181,7 @@ def main(folder):
         typed, queries = [], []
         for run in range(RUNS):
             typed.append(in_dock(dock.session, job(layers, run).words))
-            queries.append(dock.session.latest.answer["query"])
+            queries.append(dock.session.latest.answer.query)
         report(title, "dock, typed", typed)
         forget(dock, path)
         saved = [in_dock(dock.session, job(layers, run).words, query) for run, query in enumerate(queries)]

@@ -75,9 +75,9 @@ def ask(dock, question):
     yield from until(lambda: not dock.session.busy)
     assert not dock.question.error.isVisible(), dock.question.error.text()
     answer = dock.history.cards[0].record.answer
-    assert answer["status"] == "answered", answer["text"]
+    assert answer.status == "answered", answer.text
     yield from until(lambda: dock.session.latest.table)
-    print(question, answer["text"], answer["model"], sep="\n  ", file=sys.__stdout__, flush=True)
+    print(question, answer.text, answer.model, sep="\n  ", file=sys.__stdout__, flush=True)
 
 
 def set_up():
@@ -110,7 +110,7 @@ def save_csv(dock):
 def compare(dock, parcels):
     yield from pick(dock, parcels, FOUR_PARCELS, 40)
     yield from ask(dock, "Which is closer to C, A or B?")
-    assert dock.history.cards[0].record.answer["model"], dock.history.cards[0].record.answer["notes"]
+    assert dock.history.cards[0].record.answer.model, dock.history.cards[0].record.answer.notes
 
 
 def plan(dock, parcels):
@@ -137,7 +137,7 @@ def look(dock, parcels):
     iface.mapCanvas().setExtent(spot.buffer(28, 1).boundingBox())
     iface.mapCanvas().refresh()
     yield from ask(dock, "Which parcel is under the red marker?")
-    assert dock.session.latest.answer["features"] == [MARKED]
+    assert dock.session.latest.answer.features == [MARKED]
     choose(dock.history.cards[0].model.overlay, "Attribution (Grad × Activation)")
     yield from until(lambda: not dock.session.busy)
     yield from photograph("attribution", iface.mapCanvas())
@@ -145,10 +145,10 @@ def look(dock, parcels):
     yield from until(lambda: not dock.session.busy)
     dock.history.cards[0].model.explain.click()
     yield from until(lambda: not dock.session.busy)
-    assert dock.history.cards[0].record.answer["explanation"], dock.history.cards[0].record.answer["notes"]
+    assert dock.history.cards[0].record.answer.explanation, dock.history.cards[0].record.answer.notes
     yield from photograph("picture")
     yield from ask(dock, "How big is it?")
-    assert abs(dock.session.latest.answer["value"] / parcels.getGeometry(MARKED).area() - 1) < 1e-3
+    assert abs(dock.session.latest.answer.value / parcels.getGeometry(MARKED).area() - 1) < 1e-3
     annotations.clear()
 
 

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from qgis.core import QgsGeometry
 
 from ..backend.client import Client
+from ..backend.replies import Answer, Overlays
 from ..canvas.evidence import evidence_shape
 from ..common.messages import tr
 from ..export.render import Picture
-from ..project.state import HistoryEntry
+from ..project.state import KEPT, HistoryEntry
 from ..results.table import Table
 from .question_run import QuestionRun
 
 MAX_HIGHLIGHTED = 1000
-KEPT = ("status", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
 
 
 @dataclass
@@ -29,23 +28,23 @@ class LatestAnswer:
     record: HistoryEntry
     run: QuestionRun
     client: Client
-    answer: dict[str, Any]
+    answer: Answer
     picture: Picture | None = None
     table: Table | None = None
-    grids: dict[str, Any] | None = None
+    grids: Overlays | None = None
     overlay: str = ""
 
     def drawing(self, table: Table) -> tuple[list[QgsGeometry], list[QgsGeometry]]:
         """The answer's features and its evidence."""
-        refs = map(self.run.project_layers.feature, self.answer["features"][:MAX_HIGHLIGHTED])
+        refs = map(self.run.project_layers.feature, self.answer.features[:MAX_HIGHLIGHTED])
         features = [table.geometries[ref] for ref in refs if ref in table.geometries]
-        return features, list(map(evidence_shape, self.answer["evidence"][:MAX_HIGHLIGHTED]))
+        return features, list(map(evidence_shape, self.answer.evidence[:MAX_HIGHLIGHTED]))
 
 
-def summary(answer: dict[str, Any]) -> dict[str, Any]:
+def summary(answer: Answer) -> Answer:
     """What the history keeps of an answer: its words, and none of its rows."""
-    kept = {key: answer[key] for key in KEPT}
-    if len(answer["features"]) > MAX_HIGHLIGHTED:
+    notes = list(answer.notes)
+    if len(answer.features) > MAX_HIGHLIGHTED:
         note = tr("The map marks the first {count:,}: press Select or Add as layer to see them all.")
-        kept["notes"] = [*kept["notes"], note.format(count=MAX_HIGHLIGHTED)]
-    return kept
+        notes.append(note.format(count=MAX_HIGHLIGHTED))
+    return Answer(**{**{key: getattr(answer, key) for key in KEPT}, "notes": notes})

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.client import Client
+from ..backend.replies import Answer
 from ..canvas.heat_map import HeatGrid
 from ..canvas.overlay import Overlay
 from ..common.flow import Flow
@@ -17,6 +18,8 @@ from ..export.render import Picture, render_scene
 from ..project.state import HistoryEntry
 from .latest_answer import LatestAnswer, summary
 from .question_run import QuestionRun
+
+T = TypeVar("T")
 
 
 class ModelRequests(QObject):
@@ -43,8 +46,9 @@ class ModelRequests(QObject):
             flow.cancel()
 
     async def render(self, run: QuestionRun, client: Client) -> Picture:
+        assert run.scene, "the model is asked only about a scene"
         crs, withheld = run.project_layers.parcels.crs, run.project_layers.state.withheld_layers
-        return await render_scene(self._project, run.scene or {}, crs, withheld, client.address.local)
+        return await render_scene(self._project, run.scene, crs, withheld, client.address.local)
 
     def answer(self, asked: LatestAnswer) -> None:
         self._start(asked, self._answer(asked))
@@ -74,10 +78,10 @@ class ModelRequests(QObject):
     def _finish(self, record: HistoryEntry) -> None:
         outcome = self._flows.pop(id(record)).outcome
         if not outcome.cancelled() and (error := outcome.exception()):  # What has been answered stands.
-            record.answer["notes"].append(tr("Nothing came from the model. {cause}").format(cause=explain(error)))
+            record.answer.notes.append(tr("Nothing came from the model. {cause}").format(cause=explain(error)))
         self.changed.emit(record)
 
-    async def _ask(self, asked: LatestAnswer, **wanted: bool) -> dict[str, Any]:
+    async def _ask(self, asked: LatestAnswer, **wanted: bool) -> Answer:
         asked.picture = asked.picture or await self.render(asked.run, asked.client)
         return await asked.run.ask_model(asked.client, asked.picture.png, **wanted)
 
@@ -85,20 +89,22 @@ class ModelRequests(QObject):
         asked.record.answer = summary(await self._ask(asked))
 
     async def _explain(self, asked: LatestAnswer) -> None:
-        asked.record.answer["explanation"] = _part(await self._ask(asked, explain=True), "explanation")
+        answer = await self._ask(asked, explain=True)
+        asked.record.answer.explanation = _given(answer.explanation, answer)
 
     async def _show_overlay(self, asked: LatestAnswer, kind: str) -> None:
-        if kind:
-            asked.grids = asked.grids or _part(await self._ask(asked, overlays=True), "overlays")
+        if kind and not asked.grids:
+            answer = await self._ask(asked, overlays=True)
+            asked.grids = _given(answer.overlays, answer)
         if kind and asked.grids and asked.picture and self._on_map is asked:
             asked.overlay = kind
             self._overlay.show_heat(
-                HeatGrid(asked.grids[kind], asked.picture.corners, asked.run.project_layers.parcels.crs)
+                HeatGrid(getattr(asked.grids, kind), asked.picture.corners, asked.run.project_layers.parcels.crs)
             )
 
 
-def _part(answer: dict[str, Any], key: str) -> Any:
+def _given(part: T | None, answer: Answer) -> T:
     """When the model could not give it, the backend's last sentence says why."""
-    if not answer[key]:
-        raise UserError([answer["text"], *answer["notes"]][-1])
-    return answer[key]
+    if not part:
+        raise UserError([answer.text, *answer.notes][-1])
+    return part

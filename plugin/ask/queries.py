@@ -2,25 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
-
-Node = dict[str, Any]
+from ..rules.privacy import Json, nodes
 
 
-def nodes(value: Any) -> Iterator[Node]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from nodes(item)
-
-
-def is_about_picture(query: Node) -> bool:
+def is_about_picture(query: Json) -> bool:
     return query["output"]["kind"] == "picture"
 
 
-def holds_pick(query: Node) -> bool:
+def holds_pick(query: Json) -> bool:
     """Whether it goes on from a parcel that the model picked in the picture."""
     return any(node.get("pick") for node in nodes(query))

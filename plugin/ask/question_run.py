@@ -9,49 +9,60 @@ from qgis.core import (
     QgsCoordinateTransform,
     QgsCsException,
     QgsFeature,
+    QgsFeatureRequest,
     QgsFeedback,
     QgsGeometry,
     QgsMapSettings,
     QgsPointXY,
     QgsRectangle,
 )
+from qgis.PyQt.QtCore import QUrl
 
 from ..backend.client import Client
+from ..backend.replies import Answer, Job, Measured, Need, Reading, Scene, parse
 from ..common.flow import Flow, in_background, sleep
-from ..common.messages import UserError, tr
+from ..common.messages import BackendError, UserError, tr
+from ..export.catalogue import project_catalogue
 from ..export.extent import Box, reach_extent
 from ..export.upload import upload, upload_layer
 from ..project.crs import WGS84
 from ..project.features import LETTERS, FeatureRef, by_layer
 from ..project.layers import ProjectLayers, feature_name
 from ..project.snapshot import Snapshot
-from .queries import Node, is_about_picture
+from ..rules.privacy import Json, LayerField, needing_permission
+from ..rules.stand_ins import StandIns
+from .queries import is_about_picture
 
 POLL_MILLISECONDS = 100
 MODEL_PARCELS = 16
+NEEDS_PERMISSION = "needs_permission"
 
 
 @dataclass
 class Question:
     """With a `query`, saved or adjusted, the text is not read again. `means` is a plainer wording to read instead.
 
-    `point` is a longitude and a latitude. `view` is the map as the user sees it.
+    `point` is a longitude and a latitude. `view` is the map as the user sees it. `send` names private fields
+    that a server may get for this question alone.
     """
 
     text: str
     selection: list[FeatureRef] = field(default_factory=list)
     point: list[float] | None = None
-    query: Node | None = None
-    previous: Node | None = None
+    query: Json | None = None
+    previous: Json | None = None
     means: str = ""
     view: QgsMapSettings | None = None
+    send: list[str] = field(default_factory=list)
 
 
 class QuestionRun:
     def __init__(self, question: Question, project_layers: ProjectLayers) -> None:
         self.question = question
         self.project_layers = project_layers
-        self.scene: dict[str, Any] | None = None
+        self.scene: Scene | None = None
+        self.unshared: list[list[str]] = []  # The [layer id, field] pairs that the answer asks leave to send.
+        self._marks: StandIns
         self._feedback = QgsFeedback()
         self._selected: dict[FeatureRef, QgsFeature] = {}
         self._corners: list[QgsPointXY] = []  # Of the view, in the parcels' CRS, if the question is about the picture.
@@ -63,7 +74,7 @@ class QuestionRun:
                 )
             project_layers.layers[layer].require_crs()
 
-    async def measure(self, client: Client) -> dict[str, Any] | None:
+    async def measure(self, client: Client) -> Answer | None:
         """The measured answer, the question that comes back, or None if only the model can answer.
 
         Sets `scene` if there is something to ask the model.
@@ -73,52 +84,86 @@ class QuestionRun:
         finally:
             self._feedback.cancel()  # Ends any reading that a cancelled question left behind.
 
-    async def _measure(self, client: Client) -> dict[str, Any] | None:
-        question, project_layers = self.question, self.project_layers
+    async def _measure(self, client: Client) -> Answer | None:
+        question, project_layers, local = self.question, self.project_layers, client.address.local
         words = question.means or project_layers.state.corrections.get(question.text, question.text)
         self._selected = await in_background(self._read_selection)
-        catalogue = await in_background(self._catalogue, words, not client.address.local)
-        counts = {layer["name"]: layer["count"] for layer in catalogue["layers"]}
-        if not counts[project_layers.parcels.name]:
+        catalogue = await in_background(self._catalogue, None if question.query else words, not local)
+        layers = {layer["name"]: layer for layer in catalogue["layers"]}
+        if not layers[project_layers.parcels.name]["count"]:
             message = tr("The layer '{name}' is empty: check its filter, or choose another parcel layer.")
             raise UserError(message.format(name=project_layers.parcels.name))
-        wording = {"question": words, "query": question.query, "previous": question.previous}
-        reading = await client.call(
-            "POST", "read", {**wording, "catalogue": catalogue, "checkpoint": client.checkpoint}
-        )
-        if reading["answer"]:
-            return reading["answer"]
-        if is_about_picture(reading["query"]):
+        reading = await self._read(client, words, catalogue)
+        if reading.answer:
+            return reading.answer
+        needed = [(need.layer, name) for need in reading.needs for name in need.fields]
+        sent = [] if local else needing_permission(reading.query, needed, catalogue)
+        if request := self._permission_request(client, reading.query, sent):
+            return request
+        if is_about_picture(reading.query):
             self._corners = self._view_among_parcels()
+        self._marks = marks = StandIns(catalogue, sent, local=local)
+        names = {key: layer.name for key, layer in project_layers.layers.items()}
         self._request = {
-            "query": reading["query"],
-            "layers": [await self._export(client, need, counts[need["layer"]]) for need in reading["needs"]],
+            "query": marks.query(reading.query),
+            "layers": [await self._export(client, need, layers[need.layer]) for need in reading.needs],
             "parcels": project_layers.parcels.name,
-            "selection": [(project_layers.layers[layer].name, feature) for layer, feature in question.selection],
+            "selection": [(names[key], marks.feature_id(names[key], feature)) for key, feature in question.selection],
             "point": self._point_among_parcels(),
             "view": {"corners": [[corner.x(), corner.y()] for corner in self._corners]} if self._corners else None,
             "in_parcel_crs": True,
             "tolerance": project_layers.state.tolerance,
             "mark_ids": True,
         }
-        measured = await client.call("POST", "answer", self._request)
-        self.scene = measured["scene"]
-        return measured["answer"] and await in_background(project_layers.with_names, measured["answer"])
+        measured = parse(Measured, await self._call(client, "POST", "answer", self._request))
+        self.scene = measured.scene
+        return measured.answer and await in_background(project_layers.with_names, measured.answer)
 
-    async def ask_model(
-        self, client: Client, picture: bytes, explain: bool = False, overlays: bool = False
-    ) -> dict[str, Any]:
+    async def ask_model(self, client: Client, picture: bytes, explain: bool = False, overlays: bool = False) -> Answer:
         """The measured answer again with the model's beside it, or the model's alone if it is about the picture."""
         (image,) = await upload(client, [picture])
         wanted = {"question": self.question.text, "image": image, "explain": explain, "overlays": overlays}
-        job = await client.call("POST", "jobs", {**self._request, **wanted, "checkpoint": client.checkpoint})
+        request = {**self._request, **wanted, "checkpoint": client.checkpoint}
+        job = parse(Job, await self._call(client, "POST", "jobs", request))
         try:
-            while job["state"] != "done":
+            while job.answer is None:
                 await sleep(POLL_MILLISECONDS)
-                job = await client.call("GET", f"jobs/{job['id']}")
-            return await in_background(self.project_layers.with_names, job["answer"])
+                job = parse(Job, await self._call(client, "GET", f"jobs/{job.id}"))
+            return await in_background(self.project_layers.with_names, job.answer)
         finally:
-            Flow(client.call("DELETE", f"jobs/{job['id']}"))
+            Flow(client.call("DELETE", f"jobs/{job.id}"))
+
+    async def _read(self, client: Client, words: str, catalogue: Json) -> Reading:
+        question = self.question
+        self._marks = marks = StandIns(catalogue, local=client.address.local)
+        request = {
+            "question": words,
+            "query": question.query and marks.query(question.query),
+            "previous": question.previous and marks.query(question.previous),
+            "catalogue": {**catalogue, "terms": marks.terms(catalogue["terms"], words)},
+            "checkpoint": client.checkpoint,
+        }
+        return parse(Reading, await self._call(client, "POST", "read", request))
+
+    async def _call(self, client: Client, method: str, path: str, body: Json | None = None) -> Json:
+        """The reply, or the failure, has the real values in place of their stand-ins."""
+        try:
+            reply = await client.call(method, path, body)
+        except BackendError as error:
+            raise BackendError(self._marks.restored(str(error)), error.code) from error
+        return await in_background(self._marks.restored, reply) if self._marks.uses else reply
+
+    def _permission_request(self, client: Client, query: Json, fields: list[LayerField]) -> Answer | None:
+        shared = self.project_layers.state.shared_fields.get(client.address.url, [])
+        own = {key: self.project_layers.field_named(*key) for key in fields}
+        unshared = [key for key in fields if own[key] not in shared and key[1] not in self.question.send]
+        if not unshared:
+            return None
+        self.unshared = [own[key] for key in unshared]
+        message = tr("To answer, {host} would get the values of {fields}. They have not left this computer.")
+        listed = ", ".join(f"“{name}” ({layer})" for layer, name in unshared)
+        text = message.format(host=QUrl(client.address.url).host(), fields=listed)
+        return Answer("unclear", text, NEEDS_PERMISSION, query=query)
 
     def letters(self) -> list[list[Any]]:
         return [
@@ -155,29 +200,27 @@ class QuestionRun:
             raise UserError(tr("A selected feature is deleted, filtered out or has no shape: select again."))
         return found
 
-    def _catalogue(self, words: str, private: bool) -> dict[str, Any]:
+    def _catalogue(self, words: str | None, remote: bool) -> Json:
         question, project_layers = self.question, self.project_layers
-        names = (
-            project_layers.outline(self._feedback)
-            if question.query
-            else project_layers.catalogue(words, private, self._feedback)
-        )
+        names = project_catalogue(project_layers, words, remote, self._feedback)
         selection = [project_layers.layers[layer].name for layer, _ in question.selection]
         return {**names, "selection": selection, "has_point": question.point is not None}
 
-    async def _export(self, client: Client, need: dict[str, Any], count: int) -> dict[str, Any]:
-        layer, id_fields = self.project_layers.named(need["layer"]), self.project_layers.id_fields
-        wanted = list(need["fields"])
-        if client.address.local:
-            wanted.append(need["name_field"])
-        elif not id_fields[layer.id]:  # A school's name is put into the answer here, and not sent.
-            names = (name for name in layer.field_names if layer.label(name) == need["name_field"])
-            id_fields[layer.id] = next(names, "")
+    async def _export(self, client: Client, need: Need, entry: Json) -> Json:
+        """`entry` is the layer's in the catalogue."""
+        layer, count = self.project_layers.named(need.layer), entry["count"]
+        wanted = [*need.fields, need.name_field]
         # The backend only asks. What the user has withheld stays here whatever it says.
         fields = [name for name in self.project_layers.open_fields(layer) if layer.label(name) in wanted]
-        whole = need["reach"] is None and not self._corners
-        extent = None if whole else await in_background(self._extent, layer, need["reach"] or 0.0)
-        exported = await upload_layer(client, layer, fields, extent, self._feedback)
+        whole = need.reach is None and not self._corners
+        extent = None if whole else await in_background(self._extent, layer, need.reach or 0.0)
+        request = None if extent is None else QgsFeatureRequest(extent)
+        exported = {
+            **await upload_layer(client, layer, fields, request, self._marks, self._feedback),
+            "role": entry["role"],
+            "field_roles": [(one["name"], one["role"]) for one in entry["fields"] if one["name"] in wanted],
+            "transformation": self.project_layers.transformations.get(layer.id),
+        }
         if extent is not None and count:
             box = layer.extent
             bounds = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]

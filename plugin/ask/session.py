@@ -9,13 +9,15 @@ from ..backend.connection import Connection
 from ..canvas.subject import Subject
 from ..common.flow import Latest, in_background
 from ..common.messages import UserError, explain, tr
+from ..export.catalogue import read_ahead
 from ..project.features import FeatureRef
 from ..project.layers import ProjectLayers
 from ..project.state import HistoryEntry, ProjectState
 from ..results.table import TableBuilder
+from ..rules.privacy import Json
 from .latest_answer import LatestAnswer, summary
 from .model_requests import ModelRequests
-from .queries import Node, holds_pick
+from .queries import holds_pick
 from .question_run import Question, QuestionRun
 
 
@@ -80,7 +82,7 @@ class Session(QObject):
         if not self._reading_ahead.running:
             self._reading_ahead.start(self._read_ahead())
 
-    def ask(self, text: str, query: Node | None = None, adjusted: bool = False, means: str = "") -> None:
+    def ask(self, text: str, query: Json | None = None, adjusted: bool = False, means: str = "") -> None:
         """An `adjusted` query no longer says what the text does, so the model, which reads the text, is not asked.
 
         `means` is a plainer wording. If that is answered, the pair is kept as a correction.
@@ -91,7 +93,7 @@ class Session(QObject):
         self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
         self.busy_changed.emit()
 
-    def ask_again(self, record: HistoryEntry, query: Node | None = None) -> None:
+    def ask_again(self, record: HistoryEntry, query: Json | None = None) -> None:
         """With the record's own letters and point, on the layers as they are now."""
         letters = [FeatureRef(layer, feature) for layer, feature, _ in record.letters]
         if self.latest is not None and self.latest.record is record:
@@ -104,7 +106,13 @@ class Session(QObject):
             self.state.parcels = record.parcels
             self.subject.selection.replace(letters)
             self.subject.set_point(record.point)
-            self.ask(record.question, query or record.answer["query"], record.adjusted or query is not None)
+            self.ask(record.question, query or record.answer.query, record.adjusted or query is not None)
+
+    def share_and_ask(self, asked: LatestAnswer) -> None:
+        """Lets the server have the fields that it asked for, from now on."""
+        self.state.shared_fields.setdefault(asked.client.address.url, []).extend(asked.run.unshared)
+        self.save()
+        self.ask_again(asked.record)
 
     def stop(self) -> None:
         self._asking.cancel()
@@ -123,19 +131,19 @@ class Session(QObject):
     def report(self, error: BaseException) -> None:
         self.failed.emit(explain(error))
 
-    def _previous(self) -> Node | None:
+    def _previous(self) -> Json | None:
         """What a follow-up goes on from. Once the user has chosen anew, "it" no longer means the model's pick."""
         last = self._last_answered
         if last is None:
             return None
         same_layer = self.project.mapLayer(last.record.parcels) is self.state.parcel_layer(self.project)
         same_subject = same_layer and last.run.question.selection == self.subject.selection.features
-        return last.answer["query"] if same_subject or not holds_pick(last.answer["query"]) else None
+        return last.answer.query if same_subject or not holds_pick(last.answer.query or {}) else None
 
     async def _read_ahead(self) -> None:
         feedback = QgsFeedback()
         try:
-            await in_background(ProjectLayers.of_project(self.project, self.state).read_ahead, feedback)
+            await in_background(read_ahead, ProjectLayers.of_project(self.project, self.state), feedback)
         finally:
             feedback.cancel()
 
@@ -147,20 +155,20 @@ class Session(QObject):
             self.looking.emit()
             picture = await self.model.render(run, client)
             answer = await run.ask_model(client, picture.png)
-        if answer["status"] == "error":
-            raise UserError(answer["text"])
-        if answer["status"] == "answered" and question.means:
+        if answer.status == "error":
+            raise UserError(answer.text)
+        if question.means and (answer.answered or run.unshared):
             self.state.correct(question.text, question.means)
         letters, selected = run.letters(), len(question.selection)
         parcels = run.project_layers.parcels.id
         record = HistoryEntry(question.text, summary(answer), parcels, letters, selected, question.point, adjusted)
-        self._show(LatestAnswer(record, run, client, answer, picture, grids=answer["overlays"]))
+        self._show(LatestAnswer(record, run, client, answer, picture, grids=answer.overlays))
 
     def _show(self, latest: LatestAnswer) -> None:
         record, run = latest.record, latest.run
         self.model.clear_overlay()
         self.latest = latest
-        if latest.answer["status"] == "answered":
+        if latest.answer.answered:
             self._last_answered = latest
         self.state.remember(record)
         self.save()

@@ -11,7 +11,7 @@ from qgis.PyQt.QtCore import QUrl
 from qgis.PyQt.QtNetwork import QNetworkAccessManager, QNetworkProxy, QNetworkReply, QNetworkRequest
 
 from ..common.flow import signalled
-from ..common.messages import UserError, tr
+from ..common.messages import BackendError, UserError, tr
 
 API_VERSION = 1
 
@@ -85,7 +85,7 @@ class Client:
         status = reply.attribute(QNetworkRequest.Attribute.HttpStatusCodeAttribute)
         if not status or (status == 200 and reply.error() != QNetworkReply.NetworkError.NoError):
             self._network.clearConnectionCache()  # A failed connection keeps the certificates it was made with.
-            raise UserError(self._explain(reply))
+            raise self._failure(reply)
         if not reply.hasRawHeader(b"GeoVec-API"):
             raise UserError(
                 tr("{url} replied with HTTP {status}, but not as a GeoVec server: check the address.").format(
@@ -94,19 +94,27 @@ class Client:
             )
         content = bytes(reply.readAll())
         if status != 200:
-            raise UserError(json.loads(content)["detail"])
+            failure = json.loads(content)
+            raise BackendError(failure["detail"], failure.get("code", ""))
         return content
 
-    def _explain(self, reply: QNetworkReply) -> str:
+    def _failure(self, reply: QNetworkReply) -> BackendError:
         if self.address.local:
-            return tr("GeoVec's backend stopped: try again, which restarts it.")
+            return BackendError(tr("GeoVec's backend stopped: try again, which restarts it."), "unreachable")
         errors = QNetworkReply.NetworkError
+        if reply.error() in (errors.OperationCanceledError, errors.TimeoutError):
+            message = tr(
+                "{url} gave no answer within QGIS's time-out of {seconds:g} s: ask about fewer features, "
+                "or raise it under Settings > Options > Network."
+            )
+            seconds = QgsNetworkAccessManager.timeout() / 1000
+            return BackendError(message.format(url=self.address.url, seconds=seconds), "timeout")
         remedies = {
             errors.SslHandshakeFailedError: tr("add its certificate under Settings > Options > Authentication"),
             errors.HostNotFoundError: tr("check the address in GeoVec's settings"),
-            errors.OperationCanceledError: tr("raise the time-out under Settings > Options > Network"),
         }
         remedy = remedies.get(reply.error(), tr("check that it is running, and QGIS's proxy settings"))
-        return tr("Cannot reach the GeoVec server at {url} ({cause}): {remedy}.").format(
-            url=self.address.url, cause=reply.errorString(), remedy=remedy
+        message = tr("Cannot reach the GeoVec server at {url} ({cause}): {remedy}.")
+        return BackendError(
+            message.format(url=self.address.url, cause=reply.errorString(), remedy=remedy), "unreachable"
         )

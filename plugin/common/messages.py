@@ -11,6 +11,14 @@ class UserError(Exception):
     """Something the user can put right. The message is one sentence with the cause and the remedy."""
 
 
+class BackendError(UserError):
+    """`code` is the backend's, or "unreachable" or "timeout"."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
 def tr(text: str) -> str:
     return QCoreApplication.translate("@default", text)
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
 
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from ..ask.session import Session
+from ..backend.replies import Answer, Choice
 from ..common.messages import tr
 from ..common.widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
 from ..project.features import LETTERS
 from ..project.state import HistoryEntry
 from .adjust import QueryEditor
-from .model_box import ModelBox
+from .model_box import ModelBox, fill_model_menu
 from .model_inputs import save_inputs, show_picture
 
 NAMED_LETTERS = 6
@@ -37,11 +37,11 @@ class Card(QFrame):
         layout.setContentsMargins(6, 6, 6, 6)
         layout.setSpacing(4)
 
-        answered = answer["status"] == "answered"
+        answered = answer.answered
         self.question = text(record.question + (tr(" (adjusted)") if record.adjusted else ""), bold=True)
-        by_model = answered and answer["source"] == "model"
+        by_model = answered and answer.source == "model"
         self.source = text(tr("The model's answer, not a measurement:"), quiet=True) if by_model else None
-        self.text = notice(answer["text"], PURPLE if by_model else BLUE if answered else AMBER)
+        self.text = notice(answer.text, PURPLE if by_model else BLUE if answered else AMBER)
         self.model = ModelBox(record, self._latest, session.model)
         parts: list[QWidget | None] = [self.question, self.source, self.text, self.model]
         if self._latest:
@@ -50,6 +50,10 @@ class Card(QFrame):
             parts.append(text(self._legend(), quiet=True))
         if answered:
             parts += self._actions()
+        elif self._latest and self._latest.run.unshared:
+            share = button(tr("Send and answer"), on_click=partial(session.share_and_ask, self._latest))
+            kept = tr("GeoVec then asks no more for these fields. You can take that back in Settings.")
+            parts += [row(share, None), text(kept, quiet=True)]
         elif self._latest:
             parts.append(row(button(tr("Say what I meant…"), on_click=self._correct), None))
         for part in parts:
@@ -58,38 +62,41 @@ class Card(QFrame):
         if self.editor:
             self.editor.hide()
 
-    def _details(self, answer: dict[str, Any]) -> list[QWidget]:
+    def _details(self, answer: Answer) -> list[QWidget]:
         parts: list[QWidget] = []
-        if answer["reading"]:
-            parts.append(text(tr("Read as: {reading}").format(reading=answer["reading"]), quiet=True))
-        if len(answer["steps"]) > 1:
+        if answer.reading:
+            parts.append(text(tr("Read as: {reading}").format(reading=answer.reading), quiet=True))
+        if len(answer.steps) > 1:
             self.steps = text(
-                "\n".join(tr("{remaining:,} left: {condition}").format(**step) for step in answer["steps"])
+                "\n".join(tr("{remaining:,} left: {condition}").format(**vars(step)) for step in answer.steps)
             )
             parts.append(self.steps)
-        parts += [text(tr("Note: {note}").format(note=note), quiet=True) for note in answer["notes"]]
-        for choice in answer["choices"]:
-            label = self.fontMetrics().elidedText(choice["label"], Qt.TextElideMode.ElideRight, 280)
+        parts += [text(tr("Note: {note}").format(note=note), quiet=True) for note in answer.notes]
+        for choice in answer.choices:
+            label = self.fontMetrics().elidedText(choice.label, Qt.TextElideMode.ElideRight, 280)
             parts.append(row(button(label, on_click=partial(self._choose, choice)), None))
         return parts
 
     def _actions(self) -> list[QWidget | None]:
         self.more = more = menu_button(tr("More"), self._fill_menu)
+        mark = self.model.mark or QWidget()
         if not self._latest:
             again = partial(self._session.ask_again, self.record)
-            if self.record.answer["source"] == "model":
-                return [row(button(tr("Ask again"), "", again, tr("Ask it of the map as it is now")), more, None)]
-            return [row(button(tr("Show again"), "", again, tr("Select its parcels and measure again")), more, None)]
-        editor = QueryEditor(self.record.answer["query"])
-        if editor.empty:
-            return [row(more, None)]
-        self.editor = editor
+            if self.record.answer.source == "model":
+                return [row(button(tr("Ask again"), "", again, tr("Ask it of the map as it is now")), more, None, mark)]
+            return [
+                row(button(tr("Show again"), "", again, tr("Select its parcels and measure again")), more, None, mark)
+            ]
+        answer = self._latest.answer
+        if not (answer.query and answer.editor):
+            return [row(more, None, mark)]
+        self.editor = editor = QueryEditor(answer.query, answer.editor)
         editor.applied.connect(partial(self._session.ask_again, self.record))
         adjust = button(tr("Adjust"), tip=tr("Change the reading's numbers and choices"))
         adjust.setCheckable(True)
         adjust.toggled.connect(editor.setVisible)
         adjust.toggled.connect(self.grown)
-        return [row(adjust, more, None), editor]
+        return [row(adjust, more, None, mark), editor]
 
     def _legend(self) -> str:
         named = [
@@ -97,17 +104,18 @@ class Card(QFrame):
         ]
         return ", ".join(named) + ("…" if self.record.selected > NAMED_LETTERS else "")
 
-    def _choose(self, choice: dict[str, Any]) -> None:
-        if choice["query"]:
-            self._session.ask_again(self.record, choice["query"])
+    def _choose(self, choice: Choice) -> None:
+        if choice.query:
+            self._session.ask_again(self.record, choice.query)
         else:
-            self._session.ask(choice["question"])
+            self._session.ask(choice.question or choice.label)
 
     def _fill_menu(self, menu: QMenu) -> None:
-        add_action(menu, tr("Copy the answer"), lambda: QApplication.clipboard().setText(self.record.answer["text"]))
+        add_action(menu, tr("Copy the answer"), lambda: QApplication.clipboard().setText(self.record.answer.text))
         add_action(menu, tr("Save question…"), self._save_question)
         if self._latest:
             add_action(menu, tr("Say what I meant…"), self._correct)
+            fill_model_menu(self._latest, self._session.model, menu)
         if self._latest and (picture := self._latest.picture):
             add_action(menu, tr("See the model's picture"), partial(show_picture, picture.png, self.window()))
             add_action(menu, tr("Save the model's inputs…"), partial(save_inputs, self._latest, self.window()))
@@ -122,9 +130,9 @@ class Card(QFrame):
 
     def _save_question(self) -> None:
         record, session = self.record, self._session
-        suggested = record.answer["reading"] if record.adjusted else record.question
+        suggested = record.answer.reading if record.adjusted else record.question
         name, accepted = QInputDialog.getText(self.window(), tr("Save question"), tr("Name"), text=suggested)
         if accepted and name:
-            entry = {"question": record.question, "query": record.answer["query"], "adjusted": record.adjusted}
+            entry = {"question": record.question, "query": record.answer.query, "adjusted": record.adjusted}
             session.state.saved[name] = entry
             session.save()

@@ -30,5 +30,5 @@ def save_inputs(asked: LatestAnswer, parent: QWidget) -> None:
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
         archive.writestr("scene.png", asked.picture.png if asked.picture else b"")
-        archive.writestr("scene.json", json.dumps({**inputs, **(asked.run.scene or {})}, indent=1))
+        archive.writestr("scene.json", json.dumps({**inputs, **vars(asked.run.scene)}, indent=1))
     save_as(parent, "model-inputs.zip", stream.getvalue())

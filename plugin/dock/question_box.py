@@ -96,7 +96,7 @@ class QuestionBox(QWidget):
 
     def _on_answer(self, record: HistoryEntry) -> None:
         """The question stays. Once it is answered it is selected, so that typing replaces it."""
-        if record.answer["status"] == "answered" and self.input.text() == record.question:
+        if record.answer.answered and self.input.text() == record.question:
             self.input.selectAll()
 
     def _show_busy(self) -> None:

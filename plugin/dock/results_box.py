@@ -113,7 +113,7 @@ class ResultsBox(QWidget):
             self._canvas.flashGeometries([self.table.geometries[ref]], self.table.crs)
 
     def _select(self) -> None:
-        self._session.subject.selection.replace(dict.fromkeys(line.feature for line in self._rows() if line.feature))
+        self._session.subject.selection.replace(self.table.whole_features(self._rows()))
 
     def _zoom(self) -> None:
         self._zooming.start(self._zoom_to(self.table, list(self._rows())))

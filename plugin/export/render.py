@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qgis.core import (
     Qgis,
@@ -21,6 +21,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QBuffer, QIODevice, QSize
 
+from ..backend.replies import Scene
 from ..common.flow import in_background, signalled
 from ..project.crs import with_shifts
 
@@ -39,13 +40,13 @@ class Picture(NamedTuple):
 
 async def render_scene(
     project: QgsProject,
-    scene: dict[str, Any],
+    scene: Scene,
     parcel_crs: QgsCoordinateReferenceSystem,
     withheld: Collection[str],
     labels: bool,
 ) -> Picture:
     """The visible layers and the annotations, north-up, whatever the canvas's own extent and rotation."""
-    frame = QgsCoordinateReferenceSystem.fromWkt(scene["crs"])
+    frame = QgsCoordinateReferenceSystem.fromWkt(scene.crs)
     sources = [parcel_crs, *(layer.crs() for layer in project.layerTreeRoot().checkedLayers())]
     context = await in_background(with_shifts, project.transformContext(), sources, frame)
     layers = [layer if labels else _without_text(layer) for layer in _visible(project) if layer.id() not in withheld]
@@ -54,11 +55,11 @@ async def render_scene(
     settings.setDestinationCrs(frame)
     settings.setTransformContext(context)
     settings.setEllipsoid(project.ellipsoid())
-    settings.setOutputSize(QSize(scene["size"], scene["size"]))
+    settings.setOutputSize(QSize(scene.size, scene.size))
     settings.setOutputDpi(96)
     # Placed from the parcels' side, the picture fits the model's geometry even if QGIS shifts datums differently.
-    centre = QgsCoordinateTransform(parcel_crs, frame, context).transform(*scene["centre"])
-    side = QgsRectangle(*scene["bounds"]).width()
+    centre = QgsCoordinateTransform(parcel_crs, frame, context).transform(*scene.centre)
+    side = QgsRectangle(*scene.bounds).width()
     settings.setExtent(QgsRectangle.fromCenterAndSize(centre, side, side))
     settings.setBackgroundColor(project.backgroundColor())
     settings.setFlag(Qgis.MapSettingsFlag.DrawSelection, False)

@@ -21,6 +21,7 @@ from qgis.core import (
 )
 
 from ..ask.question_run import Question, QuestionRun
+from ..backend.replies import Answer
 from ..common.flow import cancellable
 from ..common.messages import UserError, tr
 from ..project.crs import WGS84
@@ -62,6 +63,9 @@ class AskQuestion(Algorithm):
             QgsProcessingParameterMultipleLayers(
                 "LAYERS", tr("Other layers (default: the project's)"), vectors, optional=True
             ),
+            QgsProcessingParameterString(
+                "SEND", tr("Private fields that a server may get, with commas"), optional=True
+            ),
             QgsProcessingParameterFeatureSink("OUTPUT", tr("Answer")),
         ):
             self.addParameter(parameter)
@@ -75,6 +79,7 @@ class AskQuestion(Algorithm):
             state = ProjectState.load(project)
             question = self.question(self.parameterAsString(parameters, "QUESTION", context), state)
             question.selection = _selection(parcels, self.parameterAsString(parameters, "SELECT", context))
+            question.send = [name.strip() for name in self.parameterAsString(parameters, "SEND", context).split(",")]
             if parameters.get("POINT"):
                 question.point = self._point(parameters, context)
             others = self.parameterAsLayerList(parameters, "LAYERS", context) or state.usable_layers(project)
@@ -88,9 +93,10 @@ class AskQuestion(Algorithm):
         self, parameters: Parameters, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> Parameters:
         answer = wait_for(cancellable(self._measure(), feedback))
-        if answer["status"] != "answered":
-            raise QgsProcessingException(answer["text"])
-        for line in (answer["text"], answer["reading"], *answer["notes"]):
+        if not answer.answered:
+            remedy = tr(" To allow it, name them under SEND, or ask once in the panel.") * bool(self._run.unshared)
+            raise QgsProcessingException(answer.text + remedy)
+        for line in (answer.text, answer.reading, *answer.notes):
             feedback.pushInfo(line)
         table = self._builder.build(answer)
         sink, output = self.parameterAsSink(parameters, "OUTPUT", context, table.fields(), table.wkb_type(), table.crs)
@@ -98,9 +104,9 @@ class AskQuestion(Algorithm):
             raise QgsProcessingException(self.writeFeatureError(sink, parameters, "OUTPUT"))
         return {
             "OUTPUT": output,
-            "TEXT": answer["text"],
-            "READING": answer["reading"],
-            "VALUE": json.dumps(answer["value"]),
+            "TEXT": answer.text,
+            "READING": answer.reading,
+            "VALUE": json.dumps(answer.value),
         }
 
     def _point(self, parameters: Parameters, context: QgsProcessingContext) -> list[float]:
@@ -109,8 +115,10 @@ class AskQuestion(Algorithm):
         point = self.parameterAsPoint(parameters, "POINT", context, WGS84)
         return [point.x(), point.y()]
 
-    async def _measure(self) -> Any:
-        return await self._run.measure(await self.connection.client())
+    async def _measure(self) -> Answer:
+        answer = await self._run.measure(await self.connection.client())
+        assert answer, "without a view there is no question for the model alone"
+        return answer
 
 
 class RunSavedQuestion(AskQuestion):

@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProject,
 )
 
+from ..backend.replies import Checkpoint, Training
 from ..common.files import write_whole
 from ..common.flow import cancellable
 from ..common.messages import tr
@@ -24,7 +25,7 @@ from ..project.layers import ProjectLayers
 from ..project.snapshot import Snapshot
 from ..project.state import ProjectState
 from ..training import job
-from ..training.checkpoints import Checkpoint, download_checkpoint, use_checkpoint
+from ..training.checkpoints import download_checkpoint, use_checkpoint
 from .base import Algorithm, Parameters, stopping_with_reason, wait_for
 
 
@@ -77,18 +78,19 @@ class FineTune(Algorithm):
         checkpoint = wait_for(self._train(output, feedback))
         if self.parameterAsBoolean(parameters, "USE", context):
             use_checkpoint(checkpoint)
-        report = checkpoint["report"]
-        feedback.pushInfo(report["summary"])
-        scores = {moment.upper(): report[moment]["own"]["accuracy"] for moment in ("before", "after")}
-        return {"OUTPUT": output or None, "SUMMARY": report["summary"], **scores}
+        report = checkpoint.report
+        assert report, "a training ends with a report"
+        feedback.pushInfo(report.summary)
+        scores = {"BEFORE": report.before["own"].accuracy, "AFTER": report.after["own"].accuracy}
+        return {"OUTPUT": output or None, "SUMMARY": report.summary, **scores}
 
     async def _train(self, output: str, feedback: QgsProcessingFeedback) -> Checkpoint:
         shown = ""
 
-        def show(training: job.Training) -> None:
+        def show(training: Training) -> None:
             nonlocal shown
-            feedback.setProgress(100 * training["share"])
-            if shown != job.status_line(training) and training["state"] == "running":
+            feedback.setProgress(100 * training.share)
+            if shown != job.status_line(training) and training.state == "running":
                 shown = job.status_line(training)
                 feedback.setProgressText(shown)
 

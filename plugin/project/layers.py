@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from dataclasses import replace
 
-from qgis.core import QgsFeature, QgsFeedback, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 
+from ..backend.replies import Answer
 from ..common.messages import UserError, tr
-from ..export.catalogue import as_text, describe_layer, outline_layer
+from ..rules.numbers import as_text
+from .crs import WGS84, chosen_transformations
 from .features import FeatureRef
 from .snapshot import Snapshot, plain
 from .state import ProjectState
@@ -19,7 +21,7 @@ MARKED_ID = re.compile(r"⟦((?:[^⟦⟧]+:)?-?\d+)⟧")
 class ProjectLayers:
     """Make it on the main thread. From then on it needs neither the project nor its layers.
 
-    `layers` and `id_fields` go by a layer's id. The methods that read features belong in the background.
+    `layers`, `id_fields` and `transformations` go by a layer's id. Read features in the background.
     """
 
     def __init__(self, state: ProjectState, parcels: QgsVectorLayer | None, others: list[QgsVectorLayer]) -> None:
@@ -33,6 +35,9 @@ class ProjectLayers:
             self.layers[layer.id()] = Snapshot(layer, self._unique_name(layer.name()))
             self.id_fields[layer.id()] = state.id_field(layer)
         self.parcels = self.layers[parcels.id()]
+        targets = [(parcels.project() or QgsProject.instance()).crs(), self.parcels.crs, WGS84]
+        sources = {key: layer.crs for key, layer in self.layers.items()}
+        self.transformations = chosen_transformations(self.context, sources, targets)
 
     @classmethod
     def of_project(cls, project: QgsProject, state: ProjectState) -> ProjectLayers:
@@ -60,28 +65,12 @@ class ProjectLayers:
         """Those that the user has not withheld."""
         return [name for name in layer.field_names if name not in self.state.withheld_fields.get(layer.id, ())]
 
-    def catalogue(self, words: str, private: bool, feedback: QgsFeedback) -> dict[str, Any]:
-        """The names and values that a question in these words can refer to."""
-        layers = [describe_layer(one, self.open_fields(one), words, private, feedback) for one in self.layers.values()]
-        terms = [
-            {**term, "layer": layer.name, "field": layer.label(term["field"])}
-            for term in self.state.terms
-            if (layer := self.layers.get(term["layer"])) and term["field"] in self.open_fields(layer)
-        ]
-        return {"parcels": self.parcels.name, "layers": layers, "terms": terms}
+    def field_named(self, layer: str, label: str) -> list[str]:
+        """The layer's id and the field's own name, for the names by which the backend knows them."""
+        snapshot = self.named(layer)
+        return [snapshot.id, next(name for name in snapshot.field_names if snapshot.label(name) == label)]
 
-    def outline(self, feedback: QgsFeedback) -> dict[str, Any]:
-        """A catalogue without values, which is enough to check a query that has been read before."""
-        layers = [outline_layer(layer, self.open_fields(layer), feedback) for layer in self.layers.values()]
-        return {"parcels": self.parcels.name, "layers": layers}
-
-    def read_ahead(self, feedback: QgsFeedback) -> None:
-        """Does the catalogue's slow part, for the layers of which it can be kept."""
-        for layer in self.layers.values():
-            if layer.fingerprint(fields := self.open_fields(layer)):
-                describe_layer(layer, fields, "", False, feedback)
-
-    def with_names(self, answer: dict[str, Any]) -> dict[str, Any]:
+    def with_names(self, answer: Answer) -> Answer:
         """The backend marks each feature id in its sentences. The names that the user knows are put in here."""
 
         def name(mark: re.Match[str]) -> str:
@@ -90,11 +79,16 @@ class ProjectLayers:
             found = self.layers[ref.layer].by_id([ref.id], [id_field], geometry=False)
             return feature_name(found[ref.id], id_field) if found else str(ref.id)
 
-        model = answer["model"] and {**answer["model"], "text": MARKED_ID.sub(name, answer["model"]["text"])}
-        sentences = {key: MARKED_ID.sub(name, answer[key]) for key in ("text", "reading")}
-        return {**answer, **sentences, "model": model, "notes": [MARKED_ID.sub(name, note) for note in answer["notes"]]}
+        return replace(
+            answer,
+            text=MARKED_ID.sub(name, answer.text),
+            reading=MARKED_ID.sub(name, answer.reading),
+            notes=[MARKED_ID.sub(name, note) for note in answer.notes],
+            model=answer.model and replace(answer.model, text=MARKED_ID.sub(name, answer.model.text)),
+        )
 
     def _unique_name(self, name: str) -> str:
+        name = name.encode(errors="replace").decode()  # Qt can hold half of a surrogate pair, which UTF-8 cannot.
         taken = {layer.name for layer in self.layers.values()}
         return next(free for free in (name, *(f"{name} ({n + 2})" for n in range(len(taken)))) if free not in taken)
 

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
@@ -94,9 +93,6 @@ class Snapshot:
         if not self.crs.isValid():
             message = tr("The layer '{name}' has no CRS: set it under Layer Properties > Source.")
             raise UserError(message.format(name=self.name))
-
-    def crs_wkt(self) -> str:
-        return self.crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED)
 
 
 def _file(layer: QgsVectorLayer) -> Path | None:

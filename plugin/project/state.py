@@ -9,9 +9,11 @@ from typing import Any
 
 from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
 
+from ..backend.replies import Answer, parse
 from ..common.messages import UserError, tr
 
-VERSION = 1
+VERSION = 2  # Version 1 had no `shared_fields`.
+KEPT = ("status", "code", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
 MAX_HISTORY = 30
 MAX_CORRECTIONS = 200
 PARCEL_WORDS = re.compile(r"parcel|parzell|lot|plot|cadast|catast|flurst|perceel|propert", re.IGNORECASE)
@@ -23,7 +25,7 @@ class HistoryEntry:
     """One answer in the history. `letters` are the features it was asked about: [layer id, feature id, name]."""
 
     question: str
-    answer: dict[str, Any]
+    answer: Answer
     parcels: str
     letters: list[list[Any]]
     selected: int
@@ -36,6 +38,7 @@ class ProjectState:
     """Layers are named by their ids. `columns` holds [relation id or "", field] pairs for the results table.
 
     `corrections` gives, for a question that was misread, the plainer wording that the user meant.
+    `shared_fields` gives, for a server's URL, the [layer, field] pairs that the user has allowed it to get.
     """
 
     parcels: str = ""
@@ -43,6 +46,7 @@ class ProjectState:
     id_fields: dict[str, str] = field(default_factory=dict)
     withheld_layers: list[str] = field(default_factory=list)
     withheld_fields: dict[str, list[str]] = field(default_factory=dict)
+    shared_fields: dict[str, list[list[str]]] = field(default_factory=dict)
     columns: dict[str, list[list[str]]] = field(default_factory=dict)
     terms: list[dict[str, Any]] = field(default_factory=list)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
@@ -55,12 +59,13 @@ class ProjectState:
         if not found:
             return cls()
         stored = json.loads(text)
-        if stored.pop("version") != VERSION:
+        if stored.pop("version") > VERSION:
             raise UserError(tr("This project was saved with a newer GeoVec: update the plugin."))
-        return cls(**{**stored, "history": [HistoryEntry(**record) for record in stored["history"]]})
+        history = [HistoryEntry(**{**entry, "answer": parse(Answer, entry["answer"])}) for entry in stored["history"]]
+        return cls(**{**stored, "history": history})
 
     def save(self, project: QgsProject) -> None:
-        project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **vars(self)}, default=vars))
+        project.writeEntry("geovec", "state", json.dumps({"version": VERSION, **vars(self)}, default=_stored))
 
     def remember(self, record: HistoryEntry) -> None:
         """The newest comes first. It replaces an earlier asking of the very same thing."""
@@ -96,8 +101,13 @@ class ProjectState:
         return chosen if chosen in names else ""
 
 
+def _stored(part: Any) -> dict[str, Any]:
+    """Of an answer the project keeps the words, and none of the rows."""
+    return {key: getattr(part, key) for key in KEPT} if isinstance(part, Answer) else vars(part)
+
+
 def _asked(record: HistoryEntry) -> tuple[object, ...]:
-    return record.question, record.answer["query"], record.parcels, record.letters, record.selected, record.point
+    return record.question, record.answer.query, record.parcels, record.letters, record.selected, record.point
 
 
 def spatial_layers(project: QgsProject) -> list[QgsVectorLayer]:

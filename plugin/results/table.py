@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
-import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from qgis.core import (
@@ -25,13 +24,12 @@ from qgis.core import (
     QgsWkbTypes,
 )
 
-from ..export.catalogue import as_text
+from ..backend.replies import Answer
 from ..project.features import FeatureRef, by_layer
 from ..project.layers import ProjectLayers, feature_name
 from ..project.snapshot import Snapshot, plain
-
-# Where the comma is the decimal mark, a spreadsheet starts a new cell at each semicolon.
-FORMULA_START = re.compile(r"(?:^|(?<=;))(?=\s*[=+\-@])")
+from ..rules.formulas import escape_formulas
+from ..rules.numbers import as_text
 
 
 class Row(NamedTuple):
@@ -41,12 +39,20 @@ class Row(NamedTuple):
 
 @dataclass
 class Table:
-    """Geometries are in the parcel layer's CRS."""
+    """Geometries are in the parcel layer's CRS.
+
+    A street or a parcel of several features has one row. Its geometry is that of them all, and `parts` lists them.
+    """
 
     columns: list[str]
     rows: list[Row]
     geometries: dict[FeatureRef, QgsGeometry]
     crs: QgsCoordinateReferenceSystem
+    parts: dict[FeatureRef, list[FeatureRef]] = field(default_factory=dict)
+
+    def whole_features(self, rows: Sequence[Row]) -> list[FeatureRef]:
+        refs = [row.feature for row in rows if row.feature]
+        return list(dict.fromkeys(part for ref in refs for part in self.parts.get(ref, [ref])))
 
     def sorted_rows(self, column: int, descending: bool) -> list[Row]:
         """Numbers, then text, then blanks. Sorting them apart is quicker, and a sort holds up every thread."""
@@ -65,7 +71,7 @@ class Table:
     def as_csv(self, rows: Sequence[Row], delimiter: str = ",") -> str:
         stream = io.StringIO()
         lines = [self.columns, *(row.values for row in rows)]
-        csv.writer(stream, delimiter=delimiter).writerows([_inert(value) for value in line] for line in lines)
+        csv.writer(stream, delimiter=delimiter).writerows([escape_formulas(value) for value in line] for line in lines)
         return stream.getvalue()
 
     def as_layer(self, name: str) -> QgsVectorLayer:
@@ -83,11 +89,11 @@ class Table:
         fields = QgsFields()
         for index, name in enumerate(self.columns):
             kinds = {type(row.values[index]) for row in self.rows} - {type(None)}
-            field = templates.field(
+            template = templates.field(
                 "whole" if kinds == {int} else "real" if kinds and kinds <= {int, float} else "text"
             )
-            field.setName(name)
-            fields.append(field)
+            template.setName(name)
+            fields.append(template)
         return fields
 
     def wkb_type(self) -> Qgis.WkbType:
@@ -107,12 +113,6 @@ class Table:
                 feature.setGeometry(geometry)
             features.append(feature)
         return features
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet runs text that starts like a formula; an apostrophe keeps it text."""
-    is_text = isinstance(value, str) and not re.fullmatch(r"[-+]?[\d.]+", value)
-    return FORMULA_START.sub("'", value) if is_text else value
 
 
 class RelatedRecords:
@@ -150,33 +150,39 @@ class TableBuilder:
             if project.relationManager().relation(relation).isValid()
         ]
 
-    def build(self, answer: dict[str, Any]) -> Table:
-        measured, parcels = answer["table"], self._project_layers.parcels
+    def build(self, answer: Answer) -> Table:
+        measured, parcels = answer.table, self._project_layers.parcels
         if not measured:
             return Table([], [], {}, parcels.crs)
-        if measured["columns"][:1] != ["id"]:  # A breakdown, such as a count for each land use.
-            return Table(measured["columns"], [Row(None, values) for values in measured["rows"]], {}, parcels.crs)
+        if measured.columns[:1] != ["id"]:  # A breakdown, such as a count for each land use.
+            return Table(measured.columns, [Row(None, values) for values in measured.rows], {}, parcels.crs)
 
-        refs = [None if key == "point" else self._project_layers.feature(key) for key, *_ in measured["rows"]]
-        features = self._read([ref for ref in refs if ref])
+        refs = [None if key == "point" else self._project_layers.feature(key) for key, *_ in measured.rows]
+        feature = self._project_layers.feature
+        parts = {feature(key): list(map(feature, ids)) for key, ids in answer.parts.items()}
+        features = self._read([part for ref in refs if ref for part in parts.get(ref, [ref])])
         columns = [
             self._project_layers.id_fields[parcels.id] or "id",
-            *measured["columns"][1:],
+            *measured.columns[1:],
             *map(parcels.label, self._own),
         ]
         rows = []
-        for ref, (key, *values) in zip(refs, measured["rows"]):
+        for ref, (key, *values) in zip(refs, measured.rows):
             if ref is None or ref not in features:
                 rows.append(Row(None, [key, *values, *[None] * len(self._own)]))
                 continue
             name = feature_name(features[ref], self._project_layers.id_fields[ref.layer])
-            own = [plain(features[ref][field]) if ref.layer == parcels.id else None for field in self._own]
+            own = [plain(features[ref][one]) if ref.layer == parcels.id else None for one in self._own]
             rows.append(Row(ref, [name, *values, *own]))
         for related in self._related:
             columns += map(related.layer.label, related.fields)
             rows = self._with_records(rows, related, features)
-        geometries = {ref: feature.geometry() for ref, feature in features.items()}
-        return Table(_distinct(columns), rows, geometries, parcels.crs)
+        geometries = {ref: features[ref].geometry() for ref in refs if ref in features and ref}
+        for ref in parts.keys() & geometries.keys():
+            geometries[ref] = QgsGeometry.collectGeometry(
+                [features[one].geometry() for one in parts[ref] if one in features]
+            )
+        return Table(_distinct(columns), rows, geometries, parcels.crs, parts)
 
     def _read(self, refs: list[FeatureRef]) -> dict[FeatureRef, QgsFeature]:
         parcels, features = self._project_layers.parcels, {}
@@ -211,7 +217,7 @@ def _distinct(names: list[str]) -> list[str]:
 
 def available_columns(layer: QgsVectorLayer, project: QgsProject) -> list[tuple[str, list[str]]]:
     """Each column that a table can carry: its title and its [relation id or "", field] pair."""
-    columns = [(field.displayName(), ["", field.name()]) for field in layer.fields()]
+    columns = [(one.displayName(), ["", one.name()]) for one in layer.fields()]
     for relation in project.relationManager().referencedRelations(layer):
         records = relation.referencingLayer()
         columns += [(f"{records.name()}: {f.displayName()}", [relation.id(), f.name()]) for f in records.fields()]

@@ -48,11 +48,10 @@ class BackendPage(QWidget):
         form.addRow("", row(self.set_up, self.diagnostics, None))
         form.addRow(self.remote)
         disclosure = tr(
-            "The server gets your question; the names of the ticked layers and fields; values that repeat, such as "
-            "land uses, and values that share a word with your question; "
-            "the geometry and fields that the question uses; and a "
-            "picture of the visible layers round the selection or in view, without labels. Other columns, such as "
-            "owners, stay here."
+            "The server gets your question; the names of the ticked layers and fields; categories, such as land uses, "
+            "and the names of streets and public places; the geometry that the question uses; and a picture of the "
+            "visible layers round the selection or in view, without labels. Owners, addresses and ids are matched "
+            "here. GeoVec asks before it sends any other field."
         )
         form.addRow(text(disclosure, quiet=True))
         form.addRow(tr("Address"), self.url)

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDoubleSpinBox,
+    QLabel,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
 
 from ..common.messages import tr
 from ..common.widgets import row, text
@@ -25,6 +34,11 @@ class DataPage(QWidget):
             text(tr("Nothing of an unticked layer or field goes to the backend, and questions cannot refer to it."))
         )
         layout.addWidget(self.tree)
+        shared = ", ".join(dict.fromkeys(name for pairs in state.shared_fields.values() for _, name in pairs))
+        self.keep_sharing = QCheckBox(tr("Go on sending these private fields to the server:"), checked=True)
+        if shared:
+            layout.addWidget(self.keep_sharing)
+            layout.addWidget(text(shared, quiet=True))
         self.tolerance = QDoubleSpinBox(minimum=0.01, maximum=10, singleStep=0.05, suffix=" m")
         self.tolerance.setValue(state.tolerance)
         layout.addWidget(row(QLabel(tr("Ignore gaps and overlaps narrower than")), self.tolerance, None))
@@ -34,6 +48,8 @@ class DataPage(QWidget):
     def apply(self) -> None:
         state = self._state
         state.tolerance = self.tolerance.value()
+        if not self.keep_sharing.isChecked():
+            state.shared_fields = {}
         for item in map(self.tree.topLevelItem, range(self.tree.topLevelItemCount())):
             layer = item.data(0, KEY)
             state.withheld_layers = [other for other in state.withheld_layers if other != layer]

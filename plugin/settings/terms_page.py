@@ -8,9 +8,10 @@ from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QListWidget, QWidget
 
 from ..common.messages import tr
 from ..common.widgets import button, row, text
-from ..export.catalogue import MAX_CATEGORIES, as_text
 from ..project.snapshot import plain
 from ..project.state import ProjectState
+from ..rules.listing import MAX_LISTED
+from ..rules.numbers import as_text
 
 
 class TermsPage(QWidget):
@@ -48,7 +49,7 @@ class TermsPage(QWidget):
         self.values.clear()
         if name:
             layer = self.layer.currentLayer()
-            values = layer.uniqueValues(layer.fields().indexOf(name), MAX_CATEGORIES)
+            values = layer.uniqueValues(layer.fields().indexOf(name), MAX_LISTED)
             self.values.addItems(sorted({as_text(plain(value)) for value in values} - {""}))
 
     def _add(self) -> None:

@@ -11,11 +11,12 @@ from qgis.PyQt.QtCore import QDateTime, QLocale, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QFileDialog, QGroupBox, QListWidget, QListWidgetItem, QMessageBox, QVBoxLayout
 
 from ..backend.connection import BackendSettings, Connection
+from ..backend.replies import Checkpoint
 from ..common.flow import Latest
 from ..common.messages import explain, tr
 from ..common.saving import save_as
 from ..common.widgets import button, row, text
-from .checkpoints import Checkpoint, download_checkpoint, import_checkpoint, list_checkpoints, use_checkpoint
+from .checkpoints import download_checkpoint, import_checkpoint, list_checkpoints, use_checkpoint
 from .scores import Scores
 
 
@@ -69,7 +70,7 @@ class CheckpointBox(QGroupBox):
         self._show(marked)
 
     def _show(self, marked: Checkpoint | None = None) -> None:
-        ids = [checkpoint["id"] if checkpoint else "" for checkpoint in self._checkpoints]
+        ids = [checkpoint.id if checkpoint else "" for checkpoint in self._checkpoints]
         in_use = BackendSettings.load().checkpoint
         self.list.clear()
         for key, checkpoint in zip(ids, self._checkpoints):
@@ -77,14 +78,14 @@ class CheckpointBox(QGroupBox):
             font = item.font()
             font.setBold(key == in_use)
             item.setFont(font)
-        wanted = marked["id"] if marked else in_use
+        wanted = marked.id if marked else in_use
         self.list.setCurrentRow(ids.index(wanted if wanted in ids else ""))
         self.switched.emit()
 
     def _show_marked(self) -> None:
         checkpoint = self._marked()
-        report = checkpoint["report"] if checkpoint else None
-        self.summary.setText(report["summary"] if report else "")
+        report = checkpoint.report if checkpoint else None
+        self.summary.setText(report.summary if report else "")
         self.scores.show_report(report)
         for part in (self.download, self.delete):
             part.setEnabled(checkpoint is not None)
@@ -97,7 +98,7 @@ class CheckpointBox(QGroupBox):
         async def download(checkpoint: Checkpoint) -> None:
             content = await download_checkpoint(await self._connection.client(), checkpoint)
             self.status.clear()
-            save_as(self, re.sub(r"[^\w -]+", "_", checkpoint["name"]) + ".zip", content)
+            save_as(self, re.sub(r"[^\w -]+", "_", checkpoint.name) + ".zip", content)
 
         if checkpoint := self._marked():
             self._start(download(checkpoint), tr("Downloading…"))
@@ -112,7 +113,7 @@ class CheckpointBox(QGroupBox):
 
     def _delete(self) -> None:
         async def delete(checkpoint: Checkpoint) -> None:
-            await (await self._connection.client()).call("DELETE", f"checkpoints/{checkpoint['id']}")
+            await (await self._connection.client()).call("DELETE", f"checkpoints/{checkpoint.id}")
             await self._reload()
 
         checkpoint, sure = self._marked(), tr("Delete this checkpoint for good?")
@@ -123,5 +124,5 @@ class CheckpointBox(QGroupBox):
 def _title(checkpoint: Checkpoint | None) -> str:
     if checkpoint is None:
         return tr("The standard model")
-    created = QDateTime.fromString(checkpoint["created"], Qt.DateFormat.ISODate).toLocalTime()
-    return f"{checkpoint['name']}, {QLocale().toString(created, QLocale.FormatType.ShortFormat)}"
+    created = QDateTime.fromString(checkpoint.created, Qt.DateFormat.ISODate).toLocalTime()
+    return f"{checkpoint.name}, {QLocale().toString(created, QLocale.FormatType.ShortFormat)}"

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from ..backend.client import Client
 from ..backend.connection import BackendSettings
+from ..backend.replies import Checkpoint, parse
 from ..common.flow import in_background
 from ..common.messages import UserError, tr
 from ..export.upload import upload
@@ -15,31 +15,30 @@ from .job import MAX_NAME_LENGTH
 PART_BYTES = 8_000_000
 MAX_BYTES = 1_000_000_000
 
-Checkpoint = dict[str, Any]
-
 
 def use_checkpoint(checkpoint: Checkpoint | None) -> None:
     """None is the backend's own weights."""
     settings = BackendSettings.load()
-    settings.checkpoint, settings.checkpoint_name = (checkpoint["id"], checkpoint["name"]) if checkpoint else ("", "")
+    settings.checkpoint, settings.checkpoint_name = (checkpoint.id, checkpoint.name) if checkpoint else ("", "")
     settings.save()
 
 
 async def list_checkpoints(client: Client) -> list[Checkpoint]:
     """Newest first. If the one in use is gone, the backend's own weights take its place."""
-    checkpoints = (await client.call("GET", "checkpoints"))["checkpoints"]
-    if BackendSettings.load().checkpoint not in [checkpoint["id"] for checkpoint in checkpoints]:
+    checkpoints = [parse(Checkpoint, one) for one in (await client.call("GET", "checkpoints"))["checkpoints"]]
+    if BackendSettings.load().checkpoint not in [checkpoint.id for checkpoint in checkpoints]:
         use_checkpoint(None)
     return checkpoints
 
 
 async def download_checkpoint(client: Client, checkpoint: Checkpoint) -> bytes:
-    return await client.download(f"checkpoints/{checkpoint['id']}")
+    return await client.download(f"checkpoints/{checkpoint.id}")
 
 
 async def import_checkpoint(client: Client, path: Path) -> Checkpoint:
     parts = await upload(client, await in_background(_read_parts, path))
-    return await client.call("POST", "checkpoints", {"name": path.stem[:MAX_NAME_LENGTH], "parts": parts})
+    request = {"name": path.stem[:MAX_NAME_LENGTH], "parts": parts}
+    return parse(Checkpoint, await client.call("POST", "checkpoints", request))
 
 
 def _read_parts(path: Path) -> list[bytes]:

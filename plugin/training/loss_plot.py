@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPalette, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QSizePolicy, QWidget
 
+from ..backend.replies import Loss
 from ..common.messages import tr
 
 COLOURS = ("#2f86d6", "#e8590c", "#2fa84f", "#aa46c8")  # They read on light and dark alike.
@@ -19,27 +19,27 @@ class LossPlot(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.losses: list[dict[str, Any]] = []
+        self.losses: list[Loss] = []
         self.setAccessibleName(tr("Loss"))
         self.setMinimumHeight(100)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
-    def show_losses(self, losses: list[dict[str, Any]]) -> None:
+    def show_losses(self, losses: list[Loss]) -> None:
         self.losses = losses
         self.update()
 
     def paintEvent(self, _: object) -> None:
         line, margin = self.fontMetrics().height(), self.fontMetrics().horizontalAdvance("0.00000")
         area = QRectF(self.rect()).adjusted(margin, 1, -1, -line - 2)
-        top = max([point["loss"] for point in self.losses] + [0]) * 1.05 or 1.0
+        top = max([point.loss for point in self.losses] + [0]) * 1.05 or 1.0
         with QPainter(self) as painter:
             painter.fillRect(area, self.palette().color(QPalette.ColorRole.Base))
             self._draw_axes(painter, area, top)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for index, (stage, points) in enumerate(itertools.groupby(self.losses, lambda point: point["stage"])):
+            for index, (stage, points) in enumerate(itertools.groupby(self.losses, lambda point: point.stage)):
                 painter.setPen(QPen(QColor(COLOURS[index % len(COLOURS)]), 1.5))
                 places = [
-                    QPointF(area.left() + area.width() * at["share"], area.bottom() - area.height() * at["loss"] / top)
+                    QPointF(area.left() + area.width() * at.share, area.bottom() - area.height() * at.loss / top)
                     for at in points
                 ]
                 painter.drawPolyline(QPolygonF(places))

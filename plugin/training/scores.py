@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from ..backend.replies import Report
 from ..common.messages import tr
 
 
@@ -19,17 +18,17 @@ class Scores(QTreeWidget):
         self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
 
-    def show_report(self, report: dict[str, Any] | None) -> None:
+    def show_report(self, report: Report | None) -> None:
         self.clear()
         if report is None:
             return
         for key, title in (("own", tr("Your layer")), ("original", tr("Original tasks"))):
-            before, after = report["before"].get(key), report["after"].get(key)
+            before, after = report.before.get(key), report.after.get(key)
             if before and after:
-                counted = tr("{title} ({count} questions)").format(title=title, count=after["questions"])
-                total = _row(self, counted, before["accuracy"], after["accuracy"])
-                for family, accuracy in after["family"].items():
-                    _row(total, family.replace("_", " "), before["family"].get(family), accuracy)
+                counted = tr("{title} ({count} questions)").format(title=title, count=after.questions)
+                total = _row(self, counted, before.accuracy, after.accuracy)
+                for family, accuracy in after.family.items():
+                    _row(total, family.replace("_", " "), before.family.get(family), accuracy)
                 total.setExpanded(key == "own")
 
 

@@ -22,6 +22,7 @@ from qgis.PyQt.QtWidgets import (
 from ..ask.session import Session
 from ..backend.client import Client
 from ..backend.connection import BackendSettings
+from ..backend.replies import Training
 from ..common.flow import Latest, cancellable
 from ..common.messages import UserError, explain, tr
 from ..common.widgets import row, text
@@ -120,16 +121,16 @@ class TrainBox(QGroupBox):
         training = await job.running_training(client) or await job.start_training(client, plan, self._feedback)
         await self._follow(client, training)
 
-    async def _follow(self, client: Client, training: job.Training) -> None:
+    async def _follow(self, client: Client, training: Training) -> None:
         checkpoint = await job.follow(client, training, self._show, self._feedback)
         self.status.setText(tr("Done. To answer with the new checkpoint, press Use."))
         self.trained.emit(checkpoint)
 
-    def _show(self, training: job.Training) -> None:
+    def _show(self, training: Training) -> None:
         if not self._feedback.isCanceled():
             self.status.setText(job.status_line(training))
-        self.progress.setValue(round(100 * training["share"]))
-        self.plot.show_losses(training["losses"])
+        self.progress.setValue(round(100 * training.share))
+        self.plot.show_losses(training.losses)
         self.progressed.emit(self.progress.value())
 
     def _show_controls(self) -> None:

@@ -38,9 +38,9 @@ def test_answers_follow_the_database(database, project, dock, select, ask, queri
     )
     layer = project.addMapLayer(QgsVectorLayer(f"{address} key=id table=lots (geom)", "lots", "postgres"))
     select(dock, layer, 100)
-    assert sorted(ask(dock, queries.within(15))["features"]) == [99, 101]
+    assert sorted(ask(dock, queries.within(15)).features) == [99, 101]
 
     shops = queries.where(queries.field_is("use", "shop"))
     for lot in (7, 8):
         run(f"UPDATE lots SET use = CASE WHEN id = {lot} THEN 'shop' ELSE 'house' END")
-        assert ask(dock, shops)["features"] == [lot]
+        assert ask(dock, shops).features == [lot]

@@ -29,7 +29,7 @@ def test_the_proxy_serves_downloads_but_never_the_local_backend(dock, street, as
     )
     try:
         assert child_environment()["HTTPS_PROXY"] == f"http://127.0.0.1:{closed_port}"
-        assert ask(dock, queries.where())["status"] == "answered"
+        assert ask(dock, queries.where()).status == "answered"
     finally:
         manager.setFallbackProxyAndExcludes(before, [], [])
 
@@ -74,7 +74,7 @@ def test_a_remote_backend_over_tls(dock, street, settings, try_connection, start
     settings.accept()
     assert BackendSettings.load().url == url
     assert not any(token in str(QgsSettings().value(name)) for name in QgsSettings().allKeys())
-    assert ask(dock, queries.where(queries.field_is("use", "shop")))["features"] == [3, 5]
+    assert ask(dock, queries.where(queries.field_is("use", "shop"))).features == [3, 5]
 
 
 def test_a_server_that_is_down_or_unencrypted(dock, street, try_connection, ask, closed_port):

@@ -44,11 +44,11 @@ def test_letters_follow_qgis_selection_and_can_be_reordered(dock, street, until,
     street.selectByIds([4])
     street.select(1)
     until(lambda: dock.subject.letters.count() == 2)
-    assert ask(dock, queries.area("A"))["value"] == pytest.approx(800, rel=1e-3)
+    assert ask(dock, queries.area("A")).value == pytest.approx(800, rel=1e-3)
 
     dock.subject.letters.setCurrentRow(1)
     dock.subject.letters.actions()[0].trigger()
-    assert ask(dock, queries.area("A"))["value"] == pytest.approx(400, rel=1e-3)
+    assert ask(dock, queries.area("A")).value == pytest.approx(400, rel=1e-3)
     assert [card.record.letters[0][2] for card in dock.history.cards] == ["P-1", "P-4"]
 
 
@@ -56,7 +56,7 @@ def test_the_point_tool_sets_the_query_point(qtbot, dock, canvas, street, ask, q
     dock.subject.place.click()
     click_map(qtbot, canvas, centre(street, 4))
     holding = {"kind": "related", "relation": "contains", "to": {"source": "point"}}
-    assert ask(dock, queries.where(holding))["features"] == [4]
+    assert ask(dock, queries.where(holding)).features == [4]
 
     dock.subject.clear.click()
     assert dock.session.subject.overlay.badges == dock.session.subject.overlay.bands == []
@@ -65,8 +65,8 @@ def test_the_point_tool_sets_the_query_point(qtbot, dock, canvas, street, ask, q
 def test_the_answer_and_its_evidence_are_drawn(dock, project, street, select, ask, queries):
     select(dock, street, 3)
     answer = ask(dock, queries.within(29))
-    assert answer["features"] == [2]
-    assert "P-2" in answer["text"]
+    assert answer.features == [2]
+    assert "P-2" in answer.text
     highlight, radius = (band.asGeometry() for band in dock.session.subject.overlay.bands)
     assert highlight.hausdorffDistance(street.getGeometry(2)) < 0.01
     assert radius.boundingBox().width() == pytest.approx(10 + 2 * 29, abs=0.5)
@@ -76,7 +76,7 @@ def test_a_direction_is_drawn_as_an_arrow(dock, street, select, ask, queries):
     select(dock, street, 1, 5)
     direction = {"kind": "direction", "to": queries.letters("A")}
     answer = ask(dock, {"subject": queries.letters("B"), "output": {"kind": "values", "measures": [direction]}})
-    assert answer["value"] == "east"
+    assert answer.value == "east"
     _, (left, tip, right) = dock.session.subject.overlay.bands[-1].asGeometry().asMultiPolyline()
     assert tip.distance(centre(street, 5)) < 0.01
     assert max(left.x(), right.x()) < tip.x()
@@ -89,7 +89,7 @@ def test_a_threshold_is_changed_in_place(press, dock, street, select, ask, queri
     press(card, "Adjust")
     card.editor.findChild(QDoubleSpinBox).setValue(35)
     card.editor.apply.click()
-    assert sorted(ask(dock, None)["features"]) == [1, 2, 4]
+    assert sorted(ask(dock, None).features) == [1, 2, 4]
     assert "adjusted" in dock.history.cards[0].question.text()
 
 
@@ -97,7 +97,7 @@ def test_history_and_saved_questions_live_in_the_project(
     dock, project, sample, select, ask, queries, press, choose, tmp_path, monkeypatch
 ):
     select(dock, sample["parcels"], 30, 12)
-    first = ask(dock, queries.area("A"))["value"]
+    first = ask(dock, queries.area("A")).value
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Size of A", True))
     choose(dock.history.cards[0].more, "Save question…")
     project.write(str(tmp_path / "project.qgz"))
@@ -106,12 +106,12 @@ def test_history_and_saved_questions_live_in_the_project(
 
     project.read(str(tmp_path / "project.qgz"))
     press(dock.history.cards[0], "Show again")
-    assert ask(dock, None)["value"] == first
+    assert ask(dock, None).value == first
     parcels = project.mapLayersByName("parcels")[0]
     assert [ref.id for ref in dock.session.subject.selection.features] == [30, 12]
     select(dock, parcels, 12)
     choose(dock.question.saved, "Size of A")
-    assert ask(dock, None)["value"] == pytest.approx(parcels.getGeometry(12).area(), rel=1e-3)
+    assert ask(dock, None).value == pytest.approx(parcels.getGeometry(12).area(), rel=1e-3)
 
 
 def test_a_newer_plugins_state_is_left_alone(dock, project, street, ask, queries):
@@ -131,13 +131,13 @@ def test_every_example_is_answered(dock, project, sample, select, ask):
         dock.question.examples.menu().aboutToShow.emit()
         for question in [action.text() for action in dock.question.examples.menu().actions()]:
             answer = ask(dock, question)
-            assert answer["status"] == "answered", (question, answer["text"])
+            assert answer.status == "answered", (question, answer.text)
 
 
 def test_without_the_backbone_the_measured_answer_stands(dock, street, select, ask, queries, save_to):
     select(dock, street, 1, 2)
-    assert ask(dock, queries.largest())["features"] == [2]
-    assert any("no complete model" in note for note in dock.history.cards[0].record.answer["notes"])
+    assert ask(dock, queries.largest()).features == [2]
+    assert any("no complete model" in note for note in dock.history.cards[0].record.answer.notes)
 
     path = save_to("inputs.zip")
     save_inputs(dock.session.latest, dock)
@@ -149,7 +149,7 @@ def test_without_the_backbone_the_measured_answer_stands(dock, street, select, a
 @pytest.mark.parametrize(("selected", "cause"), [((), "Nothing is selected"), ((1, 2), "no parcel C")])
 def test_a_missing_parcel_is_named_and_the_question_kept(dock, street, select, ask, selected, cause):
     select(dock, street, *selected)
-    assert ask(dock, "Which is closer to C, A or B?")["status"] == "unclear"
+    assert ask(dock, "Which is closer to C, A or B?").status == "unclear"
     assert cause in dock.history.cards[0].text.text()
     assert dock.question.input.text() == "Which is closer to C, A or B?"
 
@@ -185,12 +185,12 @@ def test_names_stay_text_and_the_panel_stays_narrow(press, dock, project, street
 
 
 def test_a_question_is_corrected_kept_and_saved(dock, project, street, ask, press, save_to, until, monkeypatch):
-    assert ask(dock, "Gimme the whoppers")["status"] != "answered"
+    assert ask(dock, "Gimme the whoppers").status != "answered"
     monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Which parcels are over 700 m2?", True))
     press(dock.history.cards[0], "Say what I meant…")
-    assert sorted(ask(dock, None)["features"]) == [4, 5]
+    assert sorted(ask(dock, None).features) == [4, 5]
     dock.session.load()
-    assert sorted(ask(dock, "Gimme the whoppers")["features"]) == [4, 5]
+    assert sorted(ask(dock, "Gimme the whoppers").features) == [4, 5]
 
     path, dialog = save_to("corrections.jsonl"), SettingsDialog(dock.session, dock)
     dialog.corrections.save.click()

@@ -73,7 +73,7 @@ def test_what_is_unticked_in_the_settings_stays_out(dock, street, add_layer, ask
     ask(dock, queries.where())
     ask(dock, "How many parcels are there?")
     assert not any(word in body for *_, body in sent for word in ("burials", "house"))
-    assert ask(dock, queries.where(queries.field_is("use", "shop")))["status"] == "unclear"
+    assert ask(dock, queries.where(queries.field_is("use", "shop"))).status == "unclear"
 
 
 def test_a_term_is_understood(dock, street, ask):
@@ -83,7 +83,7 @@ def test_a_term_is_understood(dock, street, ask):
     dialog.terms.values.setCheckedItems(["shop"])
     dialog.accept()
     answer = ask(dock, "List all mercantile parcels")
-    assert sorted(answer["features"]) == [3, 5], answer["text"]
+    assert sorted(answer.features) == [3, 5], answer.text
 
 
 def test_of_many_values_those_like_the_question_are_listed(add_layer):

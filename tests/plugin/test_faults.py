@@ -35,7 +35,7 @@ def test_the_backend_is_killed(dock, connection, street, select, ask, queries, d
 
     until(lambda: "Runs on" in dock.footer.backend.text())
     kill()
-    assert len(ask(dock, queries.where())["features"]) == 5
+    assert len(ask(dock, queries.where()).features) == 5
 
     for request, use, count in (("POST answer", "shop", 2), ("PUT uploads", "house", 3)):
         during(request, kill)
@@ -45,12 +45,12 @@ def test_the_backend_is_killed(dock, connection, street, select, ask, queries, d
         )
         assert ask(dock, query) is None
         assert STOPPED in dock.question.error.text()
-        assert len(ask(dock, query)["features"]) == count
+        assert len(ask(dock, query).features) == count
 
     during("POST jobs", kill)
     select(dock, street, 1, 2)
-    assert ask(dock, queries.largest())["features"] == [2]
-    assert STOPPED in dock.history.cards[0].record.answer["notes"][-1]
+    assert ask(dock, queries.largest()).features == [2]
+    assert STOPPED in dock.history.cards[0].record.answer.notes[-1]
 
 
 def test_a_training_whose_backend_is_killed(dock, connection, street, hold, until):
@@ -74,7 +74,7 @@ def test_stop_ends_a_question(dock, street, ask, queries, during, request_kind):
     dock.session.ask("Stopped", shops)
     assert ask(dock, None) is None
     assert "Stopped" in dock.question.error.text()
-    assert ask(dock, shops)["features"] == [3, 5]
+    assert ask(dock, shops).features == [3, 5]
     assert len(dock.history.cards) == 1
 
 
@@ -111,7 +111,7 @@ def test_the_connection_to_a_server_drops(relay, dock, street, ask, queries, dur
     assert ask(dock, queries.where()) is None
     assert "Cannot reach the GeoVec server" in dock.question.error.text()
     relay.cutting = False
-    assert len(ask(dock, queries.where())["features"]) == 5
+    assert len(ask(dock, queries.where()).features) == 5
 
     train = dock.footer.training.train
     train.start.click()

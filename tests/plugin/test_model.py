@@ -55,18 +55,18 @@ def test_the_shipped_model_answers_beside_the_measurement(model_dock, sample, se
     answer = ask(dock, "Which is closer to C, A or B?")
 
     card = dock.history.cards[0]
-    assert answer["features"] == card.record.answer["model"]["features"] == [closer]
+    assert answer.features == card.record.answer.model.features == [closer]
     assert card.model.verdict.text().startswith(f"Model: {'ABCD'[ids.index(closer)]}")
     assert "It agrees" in card.model.verdict.text()
     choose(card.model.overlay, "Attribution (Grad × Activation)")
     until(lambda: not dock.session.busy)
-    assert len(dock.session.subject.overlay.heat_maps) == 1, dock.history.cards[0].record.answer["notes"]
+    assert len(dock.session.subject.overlay.heat_maps) == 1, dock.history.cards[0].record.answer.notes
 
 
 def test_a_parcel_is_picked_from_the_picture_explained_and_measured(model_dock, marked_street, ask, choose, until):
     dock, overlay = model_dock, model_dock.session.subject.overlay
     answer = ask(dock, MARKER)
-    assert (answer["source"], answer["features"]) == ("model", [2]), answer["text"]
+    assert (answer.source, answer.features) == ("model", [2]), answer.text
     card = dock.history.cards[0]
     assert "not a measurement" in card.source.text()
     assert "P-2" in card.text.text()
@@ -79,10 +79,10 @@ def test_a_parcel_is_picked_from_the_picture_explained_and_measured(model_dock, 
     assert "own words, which nothing has checked" in dock.history.cards[0].model.explanation.text()
 
     answer = ask(dock, "How big is it?")
-    assert (answer["source"], answer["value"]) == ("measured", pytest.approx(600, rel=1e-3))
+    assert (answer.source, answer.value) == ("measured", pytest.approx(600, rel=1e-3))
     assert overlay.heat_maps == []
     marked_street.selectByIds([4])
-    assert ask(dock, "How big is it?")["value"] == pytest.approx(800, rel=1e-3)
+    assert ask(dock, "How big is it?").value == pytest.approx(800, rel=1e-3)
 
 
 def test_the_picture_is_the_view_with_its_markers_and_for_a_server_no_words(
@@ -98,8 +98,8 @@ def test_the_picture_is_the_view_with_its_markers_and_for_a_server_no_words(
     run = QuestionRun(Question(MARKER, view=canvas.mapSettings()), ProjectLayers.of_project(project, ProjectState()))
     assert finish(run.measure(finish(dock.session.connection.client()))) is None
     scene, view = run.scene, canvas.extent()
-    assert scene["bounds"][2] - scene["bounds"][0] == pytest.approx(view.width(), rel=0.01)
-    assert len(scene["parcels"]) == 4
+    assert scene.bounds[2] - scene.bounds[0] == pytest.approx(view.width(), rel=0.01)
+    assert len(scene.parcels) == 4
 
     private = colours(labels=False)
     assert private[2 * round(256 * (500_035 - view.xMinimum()) / view.width()), 256] == "#ff0000"
@@ -110,7 +110,7 @@ def test_the_picture_is_the_view_with_its_markers_and_for_a_server_no_words(
 
 def test_a_crowded_view_asks_to_zoom_in_and_a_missing_backbone_is_named(dock, sample, canvas, ask):
     canvas.setExtent(sample["parcels"].extent())
-    assert "zoom in" in ask(dock, MARKER)["text"]
+    assert "zoom in" in ask(dock, MARKER).text
     canvas.setExtent(sample["parcels"].getGeometry(905).centroid().buffer(10, 1).boundingBox())
     assert ask(dock, MARKER) is None
     assert "no complete model" in dock.question.error.text()

@@ -20,7 +20,7 @@ from qgis.core import (
 
 @pytest.fixture
 def shops(dock, ask, queries):
-    return lambda field="use": sorted(ask(dock, queries.where(queries.field_is(field, "shop")))["features"])
+    return lambda field="use": sorted(ask(dock, queries.where(queries.field_is(field, "shop"))).features)
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_unsaved_features_and_silent_changes_to_a_memory_layer(dock, street, sho
     drawn.setGeometry(QgsGeometry.fromWkt(box(0, 20)))
     street.addFeature(drawn)
     select(dock, street, min(street.allFeatureIds()))
-    assert sorted(ask(dock, queries.within(1))["features"]) == [1, 2]
+    assert sorted(ask(dock, queries.within(1)).features) == [1, 2]
     street.rollBack()
 
 
@@ -94,8 +94,8 @@ def test_a_selected_feature_that_is_gone(dock, street, select, ask, queries):
 def test_mixed_crss_and_a_selection_across_layers(dock, street, add_layer, ask, queries):
     wells = add_layer("parcels", [("POINT(9.0013 45.15357)",)], "Point", crs="EPSG:4326")  # In the fourth lot.
     dock.session.subject.selection.replace([FeatureRef(wells.id(), 1), FeatureRef(street.id(), 5)])
-    assert ask(dock, queries.within(1))["features"] == [4]
-    assert ask(dock, {"subject": queries.letters("A")})["features"] == ["parcels (2):1"]
+    assert ask(dock, queries.within(1)).features == [4]
+    assert ask(dock, {"subject": queries.letters("A")}).features == ["parcels (2):1"]
     assert dock.results.table.geometries[FeatureRef(wells.id(), 1)].within(street.getGeometry(4))
 
 
@@ -105,22 +105,22 @@ def test_the_exported_extent_reaches_far_enough_in_any_unit(dock, add_layer, sel
     lots = [QgsGeometry.fromWkt(f"POINT({x + metres * scale} {y})").buffer(5, 2) for metres in (0, 1950, 2050, 9000)]
     layer = add_layer("lots", [(lot.asWkt(),) for lot in lots], crs=crs)
     select(dock, layer, 1)
-    assert ask(dock, queries.within(2000))["features"] == [2]
+    assert ask(dock, queries.within(2000)).features == [2]
 
 
 def test_neighbours_across_the_antimeridian(dock, add_layer, select, ask, queries):
     square = "POLYGON(({0} -16.8,{1} -16.8,{1} -16.799,{0} -16.799,{0} -16.8))".format
     layer = add_layer("lots", [(square(179.9995, 180),), (square(-180, -179.9995),)], crs="EPSG:4326")
     select(dock, layer, 1)
-    assert ask(dock, queries.within(5))["features"] == [2]
+    assert ask(dock, queries.within(5)).features == [2]
 
 
 def test_arcs_heights_and_empty_rows(dock, add_layer, select, ask, queries):
     circle = "CURVEPOLYGON ZM(CIRCULARSTRING ZM(500000 5000000 9 1,500100 5000000 9 2,500000 5000000 9 1))"
     layer = add_layer("lots", [(circle,), ("",)], "CurvePolygonZM")
     select(dock, layer, 1)
-    assert ask(dock, queries.area())["value"] == pytest.approx(math.pi * (50 / 0.9996) ** 2, rel=1e-4)
-    assert ask(dock, queries.where())["features"] == [1]
+    assert ask(dock, queries.area()).value == pytest.approx(math.pi * (50 / 0.9996) ** 2, rel=1e-4)
+    assert ask(dock, queries.where()).features == [1]
 
 
 def test_geojson_with_a_byte_order_mark(dock, project, street, select, ask, queries, tmp_path):
@@ -128,7 +128,7 @@ def test_geojson_with_a_byte_order_mark(dock, project, street, select, ask, quer
     path.write_text(QgsJsonExporter(street, 9).exportFeatures(list(street.getFeatures())), encoding="utf-8-sig")
     project.removeMapLayer(street)
     select(dock, project.addMapLayer(QgsVectorLayer(str(path), "lots")), 4)
-    assert ask(dock, queries.area())["value"] == pytest.approx(800, rel=1e-3)
+    assert ask(dock, queries.area()).value == pytest.approx(800, rel=1e-3)
 
 
 def test_the_projects_own_datum_shift_moves_neither_point_nor_evidence(dock, project, street, ask, queries):
@@ -138,13 +138,13 @@ def test_the_projects_own_datum_shift_moves_neither_point_nor_evidence(dock, pro
     project.setTransformContext(context)
     spot = street.getGeometry(3).centroid().asPoint()  # The shift, of 65 m, would take it out of its lot.
     dock.subject.point_tool.clicked.emit(QgsCoordinateTransform(street.crs(), WGS84, project).transform(spot))
-    assert ask(dock, queries.where(queries.near({"source": "point"}, 2)))["features"] == [3]
+    assert ask(dock, queries.where(queries.near({"source": "point"}, 2))).features == [3]
     assert dock.session.subject.overlay.bands[-1].asGeometry().boundingBox().center().distance(spot) < 0.1
 
 
 def test_a_context_layer_without_a_crs_matters_only_when_it_is_used(dock, street, add_layer, ask, queries):
     add_layer("wells", [("POINT(1 1)",)], "Point").setCrs(QgsCoordinateReferenceSystem())
-    assert ask(dock, queries.where())["status"] == "answered"
+    assert ask(dock, queries.where()).status == "answered"
     assert ask(dock, queries.where(queries.near({"layer": "wells"}, 5))) is None
     assert "'wells' has no CRS" in dock.question.error.text()
 
@@ -154,7 +154,7 @@ def test_a_layer_removed_mid_question(qtbot, dock, project, saved_street, select
     dock.session.ask("Which is larger?", queries.largest())
     qtbot.wait(1)
     project.removeMapLayer(saved_street)
-    assert ask(dock, None)["features"] == [2]
+    assert ask(dock, None).features == [2]
     dock.session.ask_again(dock.history.cards[0].record)
     assert "left the project" in dock.question.error.text()
 
@@ -173,4 +173,4 @@ def test_a_file_that_qgis_cannot_read_is_named_and_never_stood_in_for(dock, proj
 def test_a_collection_is_measured_by_its_polygons(dock, street, add_layer, box, ask, queries):
     mixed = f"GEOMETRYCOLLECTION({box(0, 50)},{box(30, 50)},POINT(500000 5000100))"
     add_layer("odd rows", [(mixed,)], "GeometryCollection").selectByIds([1])
-    assert ask(dock, queries.area())["value"] == pytest.approx(800, rel=1e-3)
+    assert ask(dock, queries.area()).value == pytest.approx(800, rel=1e-3)

@@ -67,7 +67,7 @@ def test_copy_and_add_as_layer(notice_list, dock, project, street, until, choose
 def test_a_screen_shows_its_counts_and_a_breakdown_has_no_features(dock, street, select, ask, queries):
     select(dock, street, 2)
     answer = ask(dock, queries.where(queries.near(queries.letters(), 45), queries.field_is("use", "house")))
-    assert [step["remaining"] for step in answer["steps"]] == [3, 2]
+    assert [step.remaining for step in answer.steps] == [3, 2]
     assert dock.history.cards[0].steps.text().startswith("3")
 
     ask(dock, {"output": {"kind": "count", "by": {"kind": "field", "field": "use"}}})
@@ -79,7 +79,7 @@ def test_names_that_look_like_code_stay_text(dock, project, add_layer, box, ask,
     rows = [(box(0, 0), "+cmd|' /c calc'!A0", value), (box(30, 0), "-12", "house")]
     layer = add_layer('<img src=x> " ; --', rows, fields=["lot_id:string", "use:string"])
     layer.setFieldAlias(1, field)
-    assert ask(dock, queries.where(queries.field_is(field, value)))["features"] == [1]
+    assert ask(dock, queries.where(queries.field_is(field, value))).features == [1]
     assert "+cmd|' /c calc'!A0" in dock.history.cards[0].text.text()
 
     path = save_to("list.csv")

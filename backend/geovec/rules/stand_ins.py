@@ -100,9 +100,10 @@ class StandIns:
         return [text and mark(text) for text in texts]
 
     def feature_id(self, layer: str, feature_id: int | str) -> int | str:
+        if self._local:
+            return feature_id
         text = str(feature_id)
-        largest = 2 * self._rows[layer] + SPARE_ROWS if layer in self._rows else -1
-        if self._local or (ROW_NUMBER.fullmatch(text) and abs(int(text)) <= largest):
+        if layer in self._rows and ROW_NUMBER.fullmatch(text) and abs(int(text)) <= 2 * self._rows[layer] + SPARE_ROWS:
             return feature_id
         self.uses += 1
         number = self._id_numbers.setdefault((layer, text), len(self._ids))
