@@ -24,17 +24,20 @@ from ..common.flow import Flow, in_background, sleep
 from ..common.messages import BackendError, UserError, tr
 from ..export.catalogue import project_catalogue
 from ..export.extent import Box, reach_extent
+from ..export.parts import Parts, other_parts, read_parts
 from ..export.upload import upload, upload_layer
 from ..project.crs import WGS84
 from ..project.features import LETTERS, FeatureRef, by_layer
 from ..project.layers import ProjectLayers, feature_name
 from ..project.snapshot import Snapshot
 from ..rules.privacy import Json, LayerField, needing_permission
+from ..rules.roles import LayerRole
 from ..rules.stand_ins import StandIns
 from .queries import is_about_picture
 
 POLL_MILLISECONDS = 100
 MODEL_PARCELS = 16
+LARGEST_SHIFT = 500.0  # Metres between the project's datum shift and the one that the extent is worked out by.
 NEEDS_PERMISSION = "needs_permission"
 
 
@@ -65,6 +68,7 @@ class QuestionRun:
         self._marks: StandIns
         self._feedback = QgsFeedback()
         self._selected: dict[FeatureRef, QgsFeature] = {}
+        self._parts: dict[str, Parts] = {}  # By the layer's name.
         self._corners: list[QgsPointXY] = []  # Of the view, in the parcels' CRS, if the question is about the picture.
         self._request: dict[str, Any] = {}
         for layer in {project_layers.parcels.id, *by_layer(question.selection)}:
@@ -104,6 +108,11 @@ class QuestionRun:
             self._corners = self._view_among_parcels()
         self._marks = marks = StandIns(catalogue, sent, local=local)
         names = {key: layer.name for key, layer in project_layers.layers.items()}
+        self._parts = {
+            need.layer: await in_background(self._read_parts, need, layers[need.layer])
+            for need in reading.needs
+            if need.joined_by
+        }
         self._request = {
             "query": marks.query(reading.query),
             "layers": [await self._export(client, need, layers[need.layer]) for need in reading.needs],
@@ -206,6 +215,12 @@ class QuestionRun:
         selection = [project_layers.layers[layer].name for layer, _ in question.selection]
         return {**names, "selection": selection, "has_point": question.point is not None}
 
+    def _read_parts(self, need: Need, entry: Json) -> Parts:
+        layer = self.project_layers.named(need.layer)
+        own = {layer.label(name): name for name in self.project_layers.open_fields(layer)}
+        fields = [own[label] for label in need.joined_by if label in own]
+        return read_parts(layer, LayerRole(entry["role"]), fields, self._feedback)
+
     async def _export(self, client: Client, need: Need, entry: Json) -> Json:
         """`entry` is the layer's in the catalogue."""
         layer, count = self.project_layers.named(need.layer), entry["count"]
@@ -216,13 +231,14 @@ class QuestionRun:
         extent = None if whole else await in_background(self._extent, layer, need.reach or 0.0)
         request = None if extent is None else QgsFeatureRequest(extent)
         exported = {
-            **await upload_layer(client, layer, fields, request, self._marks, self._feedback),
+            **await upload_layer(
+                client, layer, fields, request, self._marks, self._feedback, self._parts.get(need.layer)
+            ),
             "role": entry["role"],
             "field_roles": [(one["name"], one["role"]) for one in entry["fields"] if one["name"] in wanted],
-            "transformation": self.project_layers.transformations.get(layer.id),
         }
         if extent is not None and count:
-            box = layer.extent
+            box = layer.shift.shifted(QgsGeometry.fromRect(layer.extent)).boundingBox() if layer.shift else layer.extent
             bounds = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]
             exported["whole"] = {"count": count, "bounds": bounds}
         return exported
@@ -230,10 +246,14 @@ class QuestionRun:
     def _extent(self, layer: Snapshot, reach: float) -> QgsRectangle | None:
         boxes: list[Box] = []
         for layer_id, ids in by_layer(self.question.selection).items():
-            box = QgsRectangle(self._selected[FeatureRef(layer_id, ids[0])].geometry().boundingBox())
-            for feature in ids:
-                box.combineExtentWith(self._selected[FeatureRef(layer_id, feature)].geometry().boundingBox())
-            boxes.append((box, self.project_layers.layers[layer_id].crs))
+            selected = self.project_layers.layers[layer_id]
+            features = [self._selected[FeatureRef(layer_id, feature)] for feature in ids]
+            if rest := other_parts(self._parts.get(selected.name, {}), ids):
+                features += selected.by_id(rest).values()
+            box = QgsRectangle(features[0].geometry().boundingBox())
+            for feature in features:
+                box.combineExtentWith(feature.geometry().boundingBox())
+            boxes.append((box, selected.crs))
         if self.question.point:
             boxes.append((QgsRectangle(*self.question.point * 2), WGS84))
         if self._corners:
@@ -241,4 +261,5 @@ class QuestionRun:
         if not boxes or (layer.crs.isGeographic() and layer.extent.xMaximum() > 180):
             return None
         scene = layer is self.project_layers.parcels and len(self.question.selection) <= MODEL_PARCELS
+        reach += LARGEST_SHIFT if layer.shift else 0
         return reach_extent(boxes, reach, scene or bool(self._corners), layer.crs, self.project_layers.context)

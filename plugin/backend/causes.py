@@ -54,7 +54,8 @@ def _known_causes() -> list[tuple[str, str]]:
             ),
         ),
         (
-            r"\b407 (Proxy|authentication)|proxy requires authentication|SOCKS5 authentication|Invalid username/password",
+            r"\b407 (Proxy|authentication)|proxy requires authentication"
+            r"|SOCKS5 authentication|Invalid username/password",
             tr(
                 "The proxy wants a login: enter it under Settings > Options > Network in QGIS, then press Set up. "
                 "Set-up cannot use Windows single sign-on."

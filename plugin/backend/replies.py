@@ -1,4 +1,4 @@
-"""The backend's replies, as far as the plugin reads them. A typed query stays JSON: it is the backend's to understand."""
+"""The backend's replies, as far as the plugin reads them. A typed query stays JSON."""
 
 from __future__ import annotations
 
@@ -26,14 +26,6 @@ def parse(kind: type[T], reply: Json) -> T:
                 value = parse(inner, value)
             values[part.name] = value
     return kind(**values)
-
-
-def _optional(kind: type) -> Any:
-    return field(default=None, metadata={"kind": kind})
-
-
-def _list_of(kind: type) -> Any:
-    return field(default_factory=list, metadata={"kind": kind})
 
 
 @dataclass
@@ -88,12 +80,12 @@ class Control:
 @dataclass
 class EditorRow:
     title: str
-    controls: list[Control] = _list_of(Control)
+    controls: list[Control] = field(default_factory=list, metadata={"kind": Control})
 
 
 @dataclass
 class Answer:
-    """`parts` gives, for a listed row of a street or parcel that has several, the ids of them all."""
+    """`parts` lists the rows of each street or parcel that has several. The table goes by the first."""
 
     status: str
     text: str
@@ -105,14 +97,14 @@ class Answer:
     query: Json | None = None
     notes: list[str] = field(default_factory=list)
     features: list[FeatureId] = field(default_factory=list)
-    parts: dict[str, list[FeatureId]] = field(default_factory=dict)
-    model: ModelAnswer | None = _optional(ModelAnswer)
-    table: MeasuredTable | None = _optional(MeasuredTable)
-    overlays: Overlays | None = _optional(Overlays)
-    choices: list[Choice] = _list_of(Choice)
-    steps: list[Step] = _list_of(Step)
-    evidence: list[Evidence] = _list_of(Evidence)
-    editor: list[EditorRow] = _list_of(EditorRow)
+    parts: list[list[FeatureId]] = field(default_factory=list)
+    model: ModelAnswer | None = field(default=None, metadata={"kind": ModelAnswer})
+    table: MeasuredTable | None = field(default=None, metadata={"kind": MeasuredTable})
+    overlays: Overlays | None = field(default=None, metadata={"kind": Overlays})
+    choices: list[Choice] = field(default_factory=list, metadata={"kind": Choice})
+    steps: list[Step] = field(default_factory=list, metadata={"kind": Step})
+    evidence: list[Evidence] = field(default_factory=list, metadata={"kind": Evidence})
+    editor: list[EditorRow] = field(default_factory=list, metadata={"kind": EditorRow})
 
     @property
     def answered(self) -> bool:
@@ -124,6 +116,7 @@ class Need:
     layer: str
     fields: list[str]
     reach: float | None
+    joined_by: list[str] = field(default_factory=list)
     name_field: str | None = None
 
 
@@ -132,8 +125,8 @@ class Reading:
     """A query and what it needs, or else an answer that asks back."""
 
     query: Json
-    needs: list[Need] = _list_of(Need)
-    answer: Answer | None = _optional(Answer)
+    needs: list[Need] = field(default_factory=list, metadata={"kind": Need})
+    answer: Answer | None = field(default=None, metadata={"kind": Answer})
 
 
 @dataclass
@@ -148,14 +141,14 @@ class Scene:
 
 @dataclass
 class Measured:
-    answer: Answer | None = _optional(Answer)
-    scene: Scene | None = _optional(Scene)
+    answer: Answer | None = field(default=None, metadata={"kind": Answer})
+    scene: Scene | None = field(default=None, metadata={"kind": Scene})
 
 
 @dataclass
 class Job:
     id: str
-    answer: Answer | None = _optional(Answer)
+    answer: Answer | None = field(default=None, metadata={"kind": Answer})
 
 
 @dataclass
@@ -177,7 +170,7 @@ class Checkpoint:
     id: str
     name: str
     created: str
-    report: Report | None = _optional(Report)
+    report: Report | None = field(default=None, metadata={"kind": Report})
 
 
 @dataclass
@@ -195,5 +188,5 @@ class Training:
     share: float
     seconds_left: float | None = None
     error: str | None = None
-    losses: list[Loss] = _list_of(Loss)
-    checkpoint: Checkpoint | None = _optional(Checkpoint)
+    losses: list[Loss] = field(default_factory=list, metadata={"kind": Loss})
+    checkpoint: Checkpoint | None = field(default=None, metadata={"kind": Checkpoint})

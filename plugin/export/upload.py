@@ -9,15 +9,17 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback, QgsGeometry
 
 from ..backend.client import Client
 from ..common.flow import in_background
 from ..project.cache import RecentCache
-from ..project.crs import wkt
+from ..project.crs import ProjectShift, wkt
 from ..project.snapshot import Snapshot, plain
 from ..rules.arcs import without_arcs
+from ..rules.parts import PART_FIELD
 from ..rules.stand_ins import StandIns
+from .parts import Parts, other_parts
 
 PAGE_FEATURES = 10_000
 PAGE_BYTES = 3_000_000
@@ -32,6 +34,7 @@ async def upload_layer(
     request: QgsFeatureRequest | None,
     marks: StandIns,
     feedback: QgsFeedback,
+    parts: Parts | None = None,
 ) -> dict[str, Any]:
     """The layer, or the part that `request` picks, as the API names it.
 
@@ -39,14 +42,14 @@ async def upload_layer(
     """
     layer.require_crs()
     fingerprint, labels = layer.fingerprint(fields), tuple(map(layer.label, fields))
-    is_plain = request is None and not any(marks.hides(layer.name, label) for label in labels)
-    key = (fingerprint, labels, client.address.local) if fingerprint and is_plain else None
+    is_plain = request is None and not layer.shift and not any(marks.hides(layer.name, label) for label in labels)
+    key = (fingerprint, labels, client.address.local, parts is None) if fingerprint and is_plain else None
     digests = _digests.get(key)
     if digests is None or await _missing(client, digests):
-        uses, features = marks.uses, layer.features(fields, request, feedback=feedback)
-        digests = await upload(client, await in_background(_paginate, layer, fields, features, marks))
+        uses, features = marks.uses, _whole_features(layer, fields, request, parts or {}, feedback)
+        digests = await upload(client, await in_background(_paginate, layer, fields, features, marks, parts))
         _digests.put(key if marks.uses == uses else None, digests)
-    return {"name": layer.name, "crs": wkt(layer.crs), "pages": digests}
+    return {"name": layer.name, "crs": wkt((layer.shift or layer).crs), "pages": digests}
 
 
 async def upload(client: Client, contents: Sequence[bytes]) -> list[str]:
@@ -61,20 +64,39 @@ async def _missing(client: Client, digests: list[str]) -> list[str]:
     return (await client.call("POST", "uploads/missing", {"digests": digests}))["digests"]
 
 
-def _paginate(layer: Snapshot, fields: Sequence[str], features: Iterator[QgsFeature], marks: StandIns) -> list[bytes]:
+def _whole_features(
+    layer: Snapshot, fields: Sequence[str], request: QgsFeatureRequest | None, parts: Parts, feedback: QgsFeedback
+) -> Iterator[QgsFeature]:
+    ids = []
+    for feature in layer.features(fields, request, feedback=feedback):
+        ids.append(feature.id())
+        yield feature
+    if rest := other_parts(parts, ids):
+        yield from layer.by_id(rest, fields).values()
+
+
+def _paginate(
+    layer: Snapshot, fields: Sequence[str], features: Iterator[QgsFeature], marks: StandIns, parts: Parts | None
+) -> list[bytes]:
     columns = {layer.label(name): layer.fields.indexOf(name) for name in fields}
     pages: list[bytes] = []
-    while (page := _next_page(features, columns))["ids"] or not pages:
-        page["ids"] = [marks.feature_id(layer.name, feature) for feature in page["ids"]]
+    while (page := _next_page(features, columns, layer.shift))["ids"] or not pages:
         page["columns"] = {label: marks.column(layer.name, label, cells) for label, cells in page["columns"].items()}
+        if parts is not None:
+            page["columns"][PART_FIELD] = list(map(parts.get, page["ids"]))
+        page["ids"] = [marks.feature_id(layer.name, feature) for feature in page["ids"]]
         pages.append(json.dumps(page, separators=(",", ":"), ensure_ascii=False).encode(errors="replace"))
     return pages
 
 
-def _next_page(features: Iterator[QgsFeature], columns: dict[str, int]) -> dict[str, Any]:
+def _next_page(features: Iterator[QgsFeature], columns: dict[str, int], shift: ProjectShift | None) -> dict[str, Any]:
     ids, shapes, rows, size = [], [], [], 0
     for feature in islice(features, PAGE_FEATURES):
         wkb = without_arcs(feature.geometry().asWkb().data())
+        if shift and wkb:
+            geometry = QgsGeometry()
+            geometry.fromWkb(wkb)
+            wkb = shift.shifted(geometry).asWkb().data()
         ids.append(feature.id())
         shapes.append(b2a_base64(wkb, newline=False).decode() or None)
         if columns:

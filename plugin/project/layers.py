@@ -10,7 +10,7 @@ from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
 from ..backend.replies import Answer
 from ..common.messages import UserError, tr
 from ..rules.numbers import as_text
-from .crs import WGS84, chosen_transformations
+from .crs import ProjectShift
 from .features import FeatureRef
 from .snapshot import Snapshot, plain
 from .state import ProjectState
@@ -21,7 +21,7 @@ MARKED_ID = re.compile(r"⟦((?:[^⟦⟧]+:)?-?\d+)⟧")
 class ProjectLayers:
     """Make it on the main thread. From then on it needs neither the project nor its layers.
 
-    `layers`, `id_fields` and `transformations` go by a layer's id. Read features in the background.
+    `layers` and `id_fields` go by a layer's id. Read features in the background.
     """
 
     def __init__(self, state: ProjectState, parcels: QgsVectorLayer | None, others: list[QgsVectorLayer]) -> None:
@@ -35,9 +35,9 @@ class ProjectLayers:
             self.layers[layer.id()] = Snapshot(layer, self._unique_name(layer.name()))
             self.id_fields[layer.id()] = state.id_field(layer)
         self.parcels = self.layers[parcels.id()]
-        targets = [(parcels.project() or QgsProject.instance()).crs(), self.parcels.crs, WGS84]
-        sources = {key: layer.crs for key, layer in self.layers.items()}
-        self.transformations = chosen_transformations(self.context, sources, targets)
+        canvas = (parcels.project() or QgsProject.instance()).crs()
+        for one in self.layers.values():
+            one.shift = ProjectShift.between(self.context, one.crs, self.parcels.crs, canvas)
 
     @classmethod
     def of_project(cls, project: QgsProject, state: ProjectState) -> ProjectLayers:

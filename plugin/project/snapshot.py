@@ -25,7 +25,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..common.messages import UserError, tr
-from .crs import WGS84
+from .crs import WGS84, ProjectShift
 
 
 class Snapshot:
@@ -35,6 +35,7 @@ class Snapshot:
         self.id: str = layer.id()
         self.name: str = name or layer.name()
         self.crs = layer.crs() if layer.isSpatial() else layer.dataProvider().crs()  # As for geometry collections.
+        self.shift: ProjectShift | None = None  # What its shapes go through on their way to the backend.
         self.geometry_type = layer.geometryType()
         self.fields = layer.fields()
         self.extent = layer.extent()

@@ -159,7 +159,7 @@ class TableBuilder:
 
         refs = [None if key == "point" else self._project_layers.feature(key) for key, *_ in measured.rows]
         feature = self._project_layers.feature
-        parts = {feature(key): list(map(feature, ids)) for key, ids in answer.parts.items()}
+        parts = {feature(ids[0]): list(map(feature, ids)) for ids in answer.parts}
         features = self._read([part for ref in refs if ref for part in parts.get(ref, [ref])])
         columns = [
             self._project_layers.id_fields[parcels.id] or "id",

@@ -149,6 +149,8 @@ class Grammar(random.Random):
             if kind in MEASURES:
                 part = self.choice([q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)])
             subject = self.subject(2)
+            if kind is q.NearMisses:
+                subject = q.Features(where=(self.narrowed(None).where[0], self.node(q.Compare, 1)))
             if kind in CONDITIONS:
                 subject, part = subject.model_copy(update={"where": (*subject.where, part)}), q.Listing()
             return q.Query(subject=subject, output=part)

@@ -138,6 +138,7 @@ class Layer(Table):
             rows = np.flatnonzero(self.dimensions == KINDS.index(self.kind)) if fields else np.arange(0)
             for marked in self.rights_of_way(roles).values() if roles.layer is LayerRole.PARCELS else ():
                 rows = rows[~marked[rows]]  # A way over a parcel may bear its id.
+            rows = rows[texts[0][rows] != ""] if given else rows
             labels = texts[0] if given else np.array(first_rows(roles.layer, [one.tolist() for one in texts]), int)
             self._parts[fields] = Parts.grouping(rows, labels[rows])
         return self._parts[fields]

@@ -57,12 +57,10 @@ def needs(query: Query, catalogue: Catalogue) -> list[Need]:
     joined_by = {}
     for layer in (layer for layer in catalogue.layers if layer.name in reaches):
         joined_by[layer.name] = joining_fields(layer.role, layer.kind, {one.name: one.role for one in layer.fields})
-        public = (
-            layer.named(*MARKER_ROLES)
-            if layer.name == catalogue.parcels
-            else joined_by[layer.name] * (layer.kind == "line")
-        )
-        fields += [(layer.name, field) for field in public]
+        if layer.name == catalogue.parcels:
+            fields += [(layer.name, field) for field in layer.named(*MARKER_ROLES)]
+        elif layer.kind == "line":  # A line with no name is a path, and gives no frontage.
+            fields += [(layer.name, field) for field in joined_by[layer.name]]
     return [
         Need(
             layer=name,

@@ -8,7 +8,7 @@ from .roles import STREET_SUFFIXES, FieldRole, LayerRole
 from .roles.glossary import terms_of
 from .words import plain_words
 
-# A client that keeps the parcels' ids to itself sends each row's `first_rows` number in a field of this name.
+# A client keeps the parcels' ids to itself. In a field of this name it gives the rows of one feature one number.
 PART_FIELD = "geovec:part"
 NAMED_LINES = (LayerRole.STREETS, LayerRole.WATER, LayerRole.RAIL, LayerRole.PUBLIC_PLACES)
 NO_NAME = {"unnamed", "unknown", "none", "null", "na", "noname", "private", "driveway", "alley", "ramp"}

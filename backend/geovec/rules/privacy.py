@@ -44,7 +44,7 @@ CODES = {
 
 def is_public(layer: LayerRole, field: FieldRole) -> bool:
     """Whether a field's values go without asking: they are categories, or the names of public places."""
-    if field is FieldRole.NAME:
+    if field in (FieldRole.NAME, FieldRole.NAME_SUFFIX):
         return layer in PUBLIC_PLACES
     return field in CATEGORIES and layer is not LayerRole.PRIVATE
 

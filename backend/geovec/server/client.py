@@ -148,12 +148,14 @@ class RemoteBackend:
             rows = outgoing.rows_in_scene(workspace, layer, scene)
         else:
             rows = outgoing.rows_in_reach(workspace, layer, need.reach)
+        rows = outgoing.with_other_parts(workspace, layer, rows)
         fields, roles = list(dict.fromkeys(filter(None, [*need.fields, need.name_field]))), workspace.roles(layer)
+        parts = layer.parts(roles) if need.joined_by else None
         whole = {"count": len(layer), "bounds": layer.extent.bounds} if len(rows) < len(layer.shaped_rows) else None
         return {
             "name": layer.name,
             "crs": layer.crs.to_wkt(),
-            "pages": self._upload(outgoing.pages(layer, rows, fields, marks)),
+            "pages": self._upload(outgoing.pages(layer, rows, fields, marks, parts)),
             "whole": whole,
             "role": roles.layer,
             "field_roles": [(field, roles.of(field)) for field in fields],

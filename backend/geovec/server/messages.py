@@ -11,7 +11,6 @@ from pyproj.exceptions import CRSError
 
 from geovec.answer import MAX_QUESTION_LENGTH, Answer, Need, View
 from geovec.errors import GeoVecError
-from geovec.geometry.datum import Transformation
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
@@ -72,14 +71,6 @@ class WholeLayer(Message):
     bounds: tuple[float, float, float, float]
 
 
-class ChosenTransformation(Message):
-    """A PROJ `pipeline` from the layer's CRS to the WKT `target`, or with `reverse` the other way."""
-
-    pipeline: str = Field(max_length=4000)
-    target: str = Field(max_length=20_000)
-    reverse: bool = False
-
-
 class LayerUpload(Message):
     """`crs` is WKT. `whole` describes the layer when the pages hold only a part of it.
 
@@ -90,22 +81,14 @@ class LayerUpload(Message):
     crs: str = Field(max_length=20_000)
     pages: tuple[Digest, ...] = Field(max_length=MAX_PAGES)
     whole: WholeLayer | None = None
-    transformation: ChosenTransformation | None = None
     role: LayerRole | None = None
     field_roles: tuple[tuple[str, FieldRole], ...] = ()
 
     def checked_crs(self) -> str:
-        return self._checked(self.crs).to_wkt()
-
-    def checked_transformation(self) -> Transformation | None:
-        chosen = self.transformation
-        return chosen and Transformation(chosen.pipeline, self._checked(chosen.target), chosen.reverse)
-
-    def _checked(self, wkt: str) -> CRS:
-        if NAMES_A_FILE.search(wkt):
+        if NAMES_A_FILE.search(self.crs):
             raise GeoVecError(f"The CRS of '{self.name}' relies on a grid file or a PROJ string; use a standard CRS.")
         try:
-            return CRS.from_wkt(wkt)
+            return CRS.from_wkt(self.crs).to_wkt()
         except CRSError as error:
             raise GeoVecError(f"The layer '{self.name}' has no readable CRS; set its CRS in QGIS.") from error
 

@@ -9,7 +9,9 @@ import shapely
 
 from geovec.answer import Layer, Workspace
 from geovec.geometry.frame import LocalFrame, Rows
+from geovec.geometry.parts import Parts
 from geovec.geometry.scene import Scene
+from geovec.rules.parts import PART_FIELD
 from geovec.rules.privacy import Json, LayerField
 from geovec.rules.stand_ins import StandIns
 
@@ -37,12 +39,21 @@ def rows_in_scene(workspace: Workspace, layer: Layer, scene: Scene) -> Rows:
     return np.unique(np.concatenate([layer.rows_near(scene.window.bounds, scene.frame), *selected]))
 
 
-def pages(layer: Layer, rows: Rows, fields: list[str], marks: StandIns) -> Iterator[bytes]:
+def with_other_parts(workspace: Workspace, layer: Layer, rows: Rows) -> Rows:
+    """The rows, and the rest of each street or parcel that one of them is a part of."""
+    parts = layer.parts(workspace.roles(layer))
+    return np.union1d(rows, parts.rows[np.isin(parts.first, parts.first[np.isin(parts.rows, rows)])])
+
+
+def pages(layer: Layer, rows: Rows, fields: list[str], marks: StandIns, parts: Parts | None) -> Iterator[bytes]:
+    numbers = np.full(len(layer), None, dtype=object)
+    if parts:
+        numbers[parts.rows] = parts.first
     shapes = layer.stored[rows]
     # A feature's id, shape and fields count as vertices too, so that a page of points keeps to the limit on values.
     page_numbers = np.cumsum(shapely.get_num_coordinates(shapes) + 2 + len(fields)) // PAGE_VERTICES
     for part in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(page_numbers)) + 1):
-        page = {
+        page: Json = {
             "ids": [marks.feature_id(layer.name, one) for one in layer.ids[rows[part]].tolist()],
             "wkb": [base64.b64encode(wkb).decode() for wkb in shapely.to_wkb(shapes[part])],
             "columns": {
@@ -50,4 +61,6 @@ def pages(layer: Layer, rows: Rows, fields: list[str], marks: StandIns) -> Itera
                 for field in fields
             },
         }
+        if parts:
+            page["columns"][PART_FIELD] = numbers[rows[part]].tolist()
         yield json.dumps(page).encode()

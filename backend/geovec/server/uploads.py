@@ -118,7 +118,7 @@ def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) 
         if len(wkb) > max_features:
             raise Refusal(413, "too_large", f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
     whole = Whole(upload.whole.count, upload.whole.bounds) if upload.whole else None
-    layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole, upload.checked_transformation())
+    layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)
     if upload.role:
         roles = {name: role for name, role in upload.field_roles if name in columns}
         layer.known_roles = replace(layer.roles(), layer=upload.role, fields=roles)

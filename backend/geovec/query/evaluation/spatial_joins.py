@@ -157,6 +157,9 @@ class Target:
         if buffer:
             _, first, inverse = np.unique(pairs.keys, return_index=True, return_inverse=True)
             others = shapely.buffer(others[first], buffer, quad_segs=ROUND_SEGMENTS)[inverse]
+        if (shapely.get_dimensions(batch.shapes) == 1).all():
+            # Two cuts of one line are not exactly collinear, so their union would hold it twice.
+            return shapely.intersection(batch.shapes, unite(pairs.own, others, len(batch.keys)))
         others = _private_copies(others)
         shapely.prepare(others)
         cut = ~shapely.covers(others, pieces) & (shapely.get_type_id(pieces) != shapely.GeometryType.POINT)

@@ -67,7 +67,7 @@ def frontage_on(lines: Target, batch: Batch) -> Floats:
 def frontage_of(lots: Target, streets: Batch) -> Floats:
     """The lots' frontage on each line."""
     lengths = np.zeros(len(streets.keys))
-    pairs = lots.pairs(streets, FRONTAGE_REACH)
+    pairs = lots.pairs(streets, FRONTAGE_REACH, dissolved=True)
     for index in np.unique(pairs.own):
         beside = pairs.take(pairs.own == index)
         batch = Batch(streets.frame, beside.keys, beside.shapes, beside.own)

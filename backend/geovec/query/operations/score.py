@@ -13,6 +13,9 @@ from geovec.query.nodes.operation import AnyMeasure, Measure
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
 
+# A spread no larger than this is rounding, which scaling would blow up into a ranking.
+GROUND_NOISE, NOISE = 0.01, 1e-9
+
 
 class Criterion(Node):
     measure: AnyMeasure
@@ -38,8 +41,9 @@ class Score(Measure):
             # The first set to be scored is all the candidates, and it fixes the scale for the winners' table.
             spread = (known.min(), known.max()) if len(known) else (0.0, 0.0)
             low, high = evaluator.remembered.setdefault(criterion, spread)
+            noise = GROUND_NOISE if criterion.measure.dimension in ("length", "area") else NOISE
             better = values - low if criterion.prefer == "high" else high - values
-            total += criterion.weight * (better / (high - low) if high > low else better + 1)
+            total += criterion.weight * (better / (high - low) if high - low > noise else better * 0 + 1)
         return total / sum(criterion.weight for criterion in self.criteria)
 
     def noun(self, say: Phrases) -> str:
