@@ -47,6 +47,7 @@ class ModelAnswer:
     features: list[FeatureId]
     confidence: float
     agrees: bool | None
+    value: Any = None
 
 
 @dataclass

@@ -156,7 +156,9 @@ def press():
 def choose():
     def choose(button, title):
         button.menu().aboutToShow.emit()
-        next(action for action in button.menu().actions() if action.text() == title).trigger()
+        actions = button.menu().actions()
+        actions += [inner for action in actions if action.menu() for inner in action.menu().actions()]
+        next(action for action in actions if action.text() == title).trigger()
 
     return choose
 

@@ -115,11 +115,11 @@ def test_history_and_saved_questions_live_in_the_project(
 
 
 def test_a_newer_plugins_state_is_left_alone(dock, project, street, ask, queries):
-    project.writeEntry("geovec", "state", '{"version": 2}')
+    project.writeEntry("geovec", "state", '{"version": 99}')
     dock.session.load()
     assert "update the plugin" in dock.question.error.text()
     ask(dock, queries.where())
-    assert project.readEntry("geovec", "state")[0] == '{"version": 2}'
+    assert project.readEntry("geovec", "state")[0] == '{"version": 99}'
 
 
 def test_every_example_is_answered(dock, project, sample, select, ask):

@@ -56,9 +56,9 @@ def test_the_shipped_model_answers_beside_the_measurement(model_dock, sample, se
 
     card = dock.history.cards[0]
     assert answer.features == card.record.answer.model.features == [closer]
-    assert card.model.verdict.text().startswith(f"Model: {'ABCD'[ids.index(closer)]}")
-    assert "It agrees" in card.model.verdict.text()
-    choose(card.model.overlay, "Attribution (Grad × Activation)")
+    assert "agrees" in card.model.mark.toolTip()
+    assert not card.model.disagreement.text()
+    choose(card.more, "Attribution (Grad × Activation)")
     until(lambda: not dock.session.busy)
     assert len(dock.session.subject.overlay.heat_maps) == 1, dock.history.cards[0].record.answer.notes
 
@@ -72,9 +72,9 @@ def test_a_parcel_is_picked_from_the_picture_explained_and_measured(model_dock, 
     assert "P-2" in card.text.text()
     assert overlay.bands[0].asGeometry().hausdorffDistance(marked_street.getGeometry(2)) < 0.01
 
-    choose(card.model.overlay, "Association")
+    choose(card.more, "Association")
     until(lambda: overlay.heat_maps and not dock.session.busy)
-    dock.history.cards[0].model.explain.click()
+    choose(dock.history.cards[0].more, "Explain the model's answer")
     until(lambda: not dock.session.busy)
     assert "own words, which nothing has checked" in dock.history.cards[0].model.explanation.text()
 

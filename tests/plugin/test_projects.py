@@ -58,6 +58,7 @@ def test_unsaved_features_and_silent_changes_to_a_memory_layer(dock, street, sho
     street.startEditing()
     drawn = street.getFeature(1)
     drawn.setGeometry(QgsGeometry.fromWkt(box(0, 20)))
+    drawn["lot_id"] = "P-6"
     street.addFeature(drawn)
     select(dock, street, min(street.allFeatureIds()))
     assert sorted(ask(dock, queries.within(1)).features) == [1, 2]

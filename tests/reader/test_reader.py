@@ -96,12 +96,24 @@ def test_a_program_that_drops_a_mention_or_a_negation_is_caught(find):
     assert first_dropped(whole[:5] + whole[8:], tagged).text == "2 ha"
 
 
+def test_a_length_that_is_asked_for_is_never_answered_with_a_direction(reader, town):
+    a, d = (q.Features(source="selection", letters=(letter,)) for letter in "AD")
+    between_centres = q.Values(measures=(q.Distance(to=d, between="centres"),))
+    reading = reader.read("Measure from the centre of A to the centre of D, in feet", town)
+    assert reading == q.Query(subject=a, output=between_centres, units=("ft",))
+    assert isinstance(reader.read("Which way is A from B in km?", town), AskBack)
+
+
 @pytest.mark.parametrize(
-    "question", ["Measure from the middle of A to the middle of D, in feet", "Which way is A from B in km?"]
+    ("question", "kind"),
+    [
+        ("Total length of centerlines in the 100-year flood zone", "part"),
+        ("Total area of parcels in the 100-year flood zone", "part"),
+        ("Total area of parcels that overlap the 100-year flood zone", "shape"),
+    ],
 )
-def test_a_length_that_is_asked_for_is_never_answered_with_a_direction(reader, town, question):
-    reading = reader.read(question, town)
-    assert isinstance(reading, AskBack) or any(isinstance(node, q.Distance) for node in reading.walk())
+def test_the_size_of_something_in_a_zone_is_only_the_part_in_it(reader, town, question, kind):
+    assert reader.read(question, town).output.measure.kind == kind
 
 
 def test_with_only_a_point_a_distance_from_here_is_from_the_point_and_not_its_parcel(reader, town):

@@ -1,15 +1,11 @@
 """Every byte that `geovec ask --backend` sends, recorded on its way to a real server."""
 
 import json
-import socket
-import socketserver
-import threading
-from contextlib import suppress
-from select import select
 
 import geopandas as gpd
 import pytest
 import shapely
+from recorder import ADDRESSES, OWNERS, PHONES, PINS, PRICES, recording
 from typer.testing import CliRunner
 
 from geovec.answer import Project
@@ -18,34 +14,13 @@ from geovec.query.catalogue import Term
 from geovec.query.schema import Query
 from geovec.server.client import RemoteBackend
 
-# One owner holds most lots, and the others begin like the words of a question.
-OWNERS = ["Withers", "Borden", "Parcells", "Bigelow", "Quillfeather", "Quillfeather", *["Harbour Holdings"] * 14]
-ADDRESSES = [f"{7001 + n} {'Juniper Lane' if n < 5 else 'Larkspur Road'}" for n in range(20)]
-PHONES = [f"617-555-01{n:02}" for n in range(20)]
-PINS = [f"90817263{n:04}" for n in range(20)]
-PRICES = [7_654_000 + n for n in range(20)]
-SECRETS = [*OWNERS, "Juniper", "Larkspur", "617-555", "90817263", "76540", "Okonkwo"]
-
-
-class Recorder(socketserver.BaseRequestHandler):
-    def handle(self):
-        with socket.create_connection(("127.0.0.1", self.server.backend)) as backend, suppress(OSError):
-            while data := (source := select([self.request, backend], [], [])[0][0]).recv(65536):
-                if source is self.request:
-                    self.server.sent += data
-                (self.request if source is backend else backend).sendall(data)
-
 
 @pytest.fixture
 def wire(server, models):
     models.release.set()
-    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Recorder) as relay:
-        relay.backend, relay.sent, relay.daemon_threads = server.port, b"", True
-        relay.url, relay.token = f"http://127.0.0.1:{relay.server_address[1]}", server.tokens[0]
-        relay.leaked = lambda: {secret for secret in SECRETS if secret.lower().encode() in relay.sent.lower()}
-        threading.Thread(target=relay.serve_forever, args=(0.02,)).start()
+    with recording(server.port) as relay:
+        relay.token = server.tokens[0]
         yield relay
-        relay.shutdown()
 
 
 @pytest.fixture
@@ -143,3 +118,12 @@ def test_computing_with_a_private_field_needs_permission(ask, wire):
     assert wire.leaked() == set()
     assert len(ask({"subject": {"where": [dear]}}, "--send", "sale_price", "--send", "owner")["features"]) == 20
     assert wire.leaked() == {"76540"}
+
+
+def test_a_parcel_on_several_rows_goes_whole_and_without_its_id(ask, wire, town):
+    lots = gpd.read_file(town, layer="parcels")
+    lots.loc[19, "pin"] = PINS[0]
+    lots.to_file(town, layer="parcels")
+    assert ask("How big is A?", "--select", 1)["value"] == pytest.approx(1200, rel=1e-3)
+    assert ask("Which parcels border A?", "--select", 2)["features"] == [1, 20, 3]
+    assert wire.leaked() == set()

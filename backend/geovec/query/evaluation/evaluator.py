@@ -61,11 +61,11 @@ class Evaluator:
 
     def numbers(self, measure: Measure, keys: Keys) -> Floats:
         values = self.measure(measure, keys)
-        if values.dtype == object and len(values):
+        if values.dtype == object and any(values):
             what = f"The {measure.noun(Phrases(self.workspace.catalogue()))}"
             example = max(values.tolist(), key=lambda text: (not text.replace(".", "").isdigit(), len(text)))
             raise UnclearError(f"{what} holds text such as “{example}”; only plain numbers can be compared or added.")
-        return values.astype(float)
+        return np.full(len(values), np.nan) if values.dtype == object else values.astype(float)
 
     def truth(self, condition: Condition, keys: Keys) -> Floats:
         return condition.evaluate(self, keys)
