@@ -240,7 +240,7 @@ class QuestionRun:
         if extent is not None and count:
             box = layer.shift.shifted(QgsGeometry.fromRect(layer.extent)).boundingBox() if layer.shift else layer.extent
             bounds = [box.xMinimum(), box.yMinimum(), box.xMaximum(), box.yMaximum()]
-            exported["whole"] = {"count": count, "bounds": bounds}
+            exported["whole"] = {"count": count, "bounds": bounds, "kind": entry["kind"]}
         return exported
 
     def _extent(self, layer: Snapshot, reach: float) -> QgsRectangle | None:

@@ -167,7 +167,7 @@ def handed_over(workspace, need):
         rows = rows[shapely.dwithin(layer.shapes(rows, frame), anchors.envelope, need.reach + 0.01)]
         rows = np.sort(workspace.rows(workspace.split(workspace.whole(workspace.keys_of(layer, rows)))[1]))
     columns = {field: layer.columns[field].texts[rows] for field in [*need.fields, *need.joined_by]}
-    whole = Whole(len(layer), layer.extent.bounds)
+    whole = Whole(len(layer), layer.extent.bounds, layer.kind)
     return Layer(layer.name, layer.stored[rows], layer.crs, layer.ids[rows], columns, whole=whole)
 
 

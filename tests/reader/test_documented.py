@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import geopandas as gpd
+import numpy as np
 import pytest
 import shapely
 
@@ -69,7 +70,8 @@ def expected():
     def of_a(output):
         return q.Query(subject=letter["A"], output=output)
 
-    notified, corners = within(300 * FOOT, a), shapely.get_coordinates(b.minimum_rotated_rectangle)
+    notified, corners = within(300 * FOOT, a), shapely.get_coordinates(b)
+    turns = np.linspace(0, np.pi, 20_000)
     rindge = q.Features(layer="roads", where=(q.FieldIs(field="Street", values=("Rindge Ave",)),))
     thirty, forty = (q.Quantity(value=side, unit="ft") for side in (30, 40))
     in_ba = ~lots.intersection(zoning[zoning.ZONE_TYPE.isin(["BA", "BA-1"])].union_all()).buffer(-0.05).is_empty
@@ -89,7 +91,7 @@ def expected():
         "Whose boundary is farthest from the point, A, B or C?": [gaps(point, "ABC").idxmax()],
         "How big is A in acres?": a.area,
         "Area and perimeter of each of these": SELECTION,
-        "How wide is B?": min(math.dist(*corners[:2]), math.dist(*corners[1:3])),
+        "How wide is B?": np.ptp(corners @ [np.cos(turns), np.sin(turns)], axis=0).min(),
         "How compact is C?": 4 * math.pi * c.area / c.length**2,
         "How many holes does D have?": sum(len(part.interiors) for part in shapely.get_parts(d)),
         "How far is A from B in feet?": a.distance(b),
@@ -179,5 +181,7 @@ def check(answer, right, sample):
         assert (answer.value, answer.features) == (typed.value, typed.features)
     elif isinstance(right, set | list):
         assert type(right)(answer.features) == right
+    elif isinstance(right, str):
+        assert answer.value == right
     else:
         assert answer.value == pytest.approx(right, rel=1e-3, abs=0.003)

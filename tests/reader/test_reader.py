@@ -99,7 +99,7 @@ def test_a_program_that_drops_a_mention_or_a_negation_is_caught(find):
 def test_a_length_that_is_asked_for_is_never_answered_with_a_direction(reader, town):
     a, d = (q.Features(source="selection", letters=(letter,)) for letter in "AD")
     between_centres = q.Values(measures=(q.Distance(to=d, between="centres"),))
-    reading = reader.read("Measure from the centre of A to the centre of D, in feet", town)
+    reading = reader.read("Distance from A to D, centre to centre, in feet", town)
     assert reading == q.Query(subject=a, output=between_centres, units=("ft",))
     assert isinstance(reader.read("Which way is A from B in km?", town), AskBack)
 

@@ -1,5 +1,6 @@
 """Questions about the picture, overlays and explanations, through the API and through its Python client."""
 
+import base64
 import io
 
 import numpy as np
@@ -88,6 +89,6 @@ def test_the_python_client_gets_the_local_answer_and_sends_only_the_view(server,
     assert remote.features == ["east"]
     assert remote.model_dump_json() == local.model_dump_json()
     held = b"".join(next(iter(server.app.state.analysts.values())).uploads._contents.values())
-    assert (b'"west"' in held, b'"far"' in held) == (True, False)
+    assert [base64.b64encode(lot.wkb) in held for lot in lots] == [False, True, True]
     assert "turned off" in backend.ask("", workspace, False, query, picture=picture).text
     assert backend.ask("", workspace, query=query).status == "unsupported"

@@ -35,10 +35,11 @@ MAX_SLOTS = 61
 
 
 class Whole(NamedTuple):
-    """The size and the (west, south, east, north) of a layer of which only a part was handed over."""
+    """The size, the (west, south, east, north) and the kind of a layer of which only a part was handed over."""
 
     features: int
     bounds: tuple[float, float, float, float]
+    kind: Kind | None = None
 
 
 class Layer(Table):
@@ -119,7 +120,7 @@ class Layer(Table):
     @cached_property
     def kind(self) -> Kind:
         """The highest kind that it holds. With no shapes it passes for polygons, of which anything can be asked."""
-        return KINDS[int(self.dimensions.max(initial=-1))]
+        return (self.whole and self.whole.kind) or KINDS[int(self.dimensions.max(initial=-1))]
 
     def roles(self, as_parcels: bool = False) -> Roles:
         """What the layer and its fields are. `as_parcels` says that it is the parcel layer, whatever its name."""

@@ -151,12 +151,12 @@ class RemoteBackend:
         rows = outgoing.with_other_parts(workspace, layer, rows)
         fields, roles = list(dict.fromkeys(filter(None, [*need.fields, need.name_field]))), workspace.roles(layer)
         parts = layer.parts(roles) if need.joined_by else None
-        whole = {"count": len(layer), "bounds": layer.extent.bounds} if len(rows) < len(layer.shaped_rows) else None
+        whole = {"count": len(layer), "bounds": layer.extent.bounds, "kind": layer.kind}
         return {
             "name": layer.name,
             "crs": layer.crs.to_wkt(),
             "pages": self._upload(outgoing.pages(layer, rows, fields, marks, parts)),
-            "whole": whole,
+            "whole": whole if len(rows) < len(layer.shaped_rows) else None,
             "role": roles.layer,
             "field_roles": [(field, roles.of(field)) for field in fields],
         }

@@ -11,6 +11,7 @@ from pyproj.exceptions import CRSError
 
 from geovec.answer import MAX_QUESTION_LENGTH, Answer, Need, View
 from geovec.errors import GeoVecError
+from geovec.geometry.layer import Kind
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
@@ -68,6 +69,7 @@ class Page(Message):
 
 class WholeLayer(Message):
     count: int = Field(ge=0)
+    kind: Kind | None = None
     bounds: tuple[float, float, float, float]
 
 

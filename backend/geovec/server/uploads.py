@@ -117,7 +117,7 @@ def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) 
             raise GeoVecError(f"A page of '{upload.name}' lacks some of its features' ids or values; send it again.")
         if len(wkb) > max_features:
             raise Refusal(413, "too_large", f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
-    whole = Whole(upload.whole.count, upload.whole.bounds) if upload.whole else None
+    whole = Whole(upload.whole.count, upload.whole.bounds, upload.whole.kind) if upload.whole else None
     layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)
     if upload.role:
         roles = {name: role for name, role in upload.field_roles if name in columns}
