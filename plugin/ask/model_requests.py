@@ -46,7 +46,8 @@ class ModelRequests(QObject):
             flow.cancel()
 
     async def render(self, run: QuestionRun, client: Client) -> Picture:
-        assert run.scene, "the model is asked only about a scene"
+        if run.scene is None:
+            raise UserError(tr("The model does not take this question: ask about a few selected parcels."))
         crs, withheld = run.project_layers.parcels.crs, run.project_layers.state.withheld_layers
         return await render_scene(self._project, run.scene, crs, withheld, client.address.local)
 

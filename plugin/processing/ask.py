@@ -117,7 +117,8 @@ class AskQuestion(Algorithm):
 
     async def _measure(self) -> Answer:
         answer = await self._run.measure(await self.connection.client())
-        assert answer, "without a view there is no question for the model alone"
+        if answer is None:
+            raise UserError(tr("That question is about how the map looks: ask it in the GeoVec panel."))
         return answer
 
 

@@ -79,7 +79,8 @@ class FineTune(Algorithm):
         if self.parameterAsBoolean(parameters, "USE", context):
             use_checkpoint(checkpoint)
         report = checkpoint.report
-        assert report, "a training ends with a report"
+        if report is None:
+            return {"OUTPUT": output or None}
         feedback.pushInfo(report.summary)
         scores = {"BEFORE": report.before["own"].accuracy, "AFTER": report.after["own"].accuracy}
         return {"OUTPUT": output or None, "SUMMARY": report.summary, **scores}

@@ -235,3 +235,8 @@ def test_an_encoding_is_for_the_file_that_it_names(two_encodings):
 def test_an_encoding_never_garbles_another_file(two_encodings, given, cause):
     with pytest.raises(GeoVecError, match=cause):
         Project(LOTS, context=two_encodings, encoding=given)
+
+
+def test_a_row_of_dashes_is_no_record(tmp_path):
+    (tmp_path / "wells.csv").write_text("name,lon,lat,depth\n,-,-,---\nNorth,10.3,59.9,12\n")
+    assert read_layer(tmp_path / "wells.csv").columns["depth"].numbers.tolist() == [12]

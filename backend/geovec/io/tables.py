@@ -15,6 +15,8 @@ from geovec.io.margins import is_units_row, rows_above_notes, rows_above_totals
 from geovec.io.numerals import Cells, with_plain_numbers
 from geovec.rules.numbers import as_text
 
+RULING = "-–—=_ "
+
 
 def read_table(file: DataFile, header: Header, rows: Iterable[list[Any]], delimiter: str | None = None) -> Contents:
     """Read the rows below the header, each as wide as it. `delimiter` is None for a sheet."""
@@ -43,10 +45,10 @@ def read_table(file: DataFile, header: Header, rows: Iterable[list[Any]], delimi
 
 
 def _records(name: str, header: Header, rows: Iterable[list[Any]]) -> Cells:
-    """Gather (rows, columns) cells. Empty rows, repeats of the header and footnotes are no records, and take no id."""
+    """Gather (rows, columns) cells. Empty or ruled rows, repeats of the header and footnotes are no records, and take no id."""
     records: list[list[Any]] = []
     for row in rows:
-        if row.count("") == len(row):
+        if all(isinstance(cell, str) and not cell.strip(RULING) for cell in row):
             continue
         if as_text(row[-1]) != header.names[-1] or list(map(as_text, row)) != header.names:
             records.append(row)
