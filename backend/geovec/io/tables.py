@@ -45,7 +45,7 @@ def read_table(file: DataFile, header: Header, rows: Iterable[list[Any]], delimi
 
 
 def _records(name: str, header: Header, rows: Iterable[list[Any]]) -> Cells:
-    """Gather (rows, columns) cells. Empty or ruled rows, repeats of the header and footnotes are no records, and take no id."""
+    """Gather (rows, columns) cells. Empty or ruled rows, repeated headers and footnotes are no records."""
     records: list[list[Any]] = []
     for row in rows:
         if all(isinstance(cell, str) and not cell.strip(RULING) for cell in row):
