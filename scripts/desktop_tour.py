@@ -48,7 +48,9 @@ def photograph(name, widget=None):
 
 def choose(button, title):
     button.menu().aboutToShow.emit()
-    next(action for action in button.menu().actions() if action.text() == title).trigger()
+    actions = button.menu().actions()
+    actions += [inner for action in actions if action.menu() for inner in action.menu().actions()]
+    next(action for action in actions if action.text() == title).trigger()
 
 
 def pick(dock, parcels, ids, margin):
@@ -138,12 +140,12 @@ def look(dock, parcels):
     iface.mapCanvas().refresh()
     yield from ask(dock, "Which parcel is under the red marker?")
     assert dock.session.latest.answer.features == [MARKED]
-    choose(dock.history.cards[0].model.overlay, "Attribution (Grad × Activation)")
+    choose(dock.history.cards[0].more, "Attribution (Grad × Activation)")
     yield from until(lambda: not dock.session.busy)
     yield from photograph("attribution", iface.mapCanvas())
-    choose(dock.history.cards[0].model.overlay, "Association")
+    choose(dock.history.cards[0].more, "Association")
     yield from until(lambda: not dock.session.busy)
-    dock.history.cards[0].model.explain.click()
+    choose(dock.history.cards[0].more, "Explain the model's answer")
     yield from until(lambda: not dock.session.busy)
     assert dock.history.cards[0].record.answer.explanation, dock.history.cards[0].record.answer.notes
     yield from photograph("picture")

@@ -55,8 +55,19 @@ class Hits(NamedTuple):
         return cross(rays.direction[self.ray], self.wall.direction)
 
 
-def frontages(polygons: Geometries, lines: Geometries, around: Surroundings, reach: float) -> Floats:
-    """The length of each outline that faces the lines within `reach`, with no parcel, water or street in between."""
+class Frontage(NamedTuple):
+    """Sight lines from outlines to the lines that they front: each one's line, and the outline that it stands for."""
+
+    sight: Segments
+    line: Rows
+    width: Floats
+
+    def lengths(self, polygons: int) -> Floats:
+        return np.bincount(self.sight.owner, self.width, minlength=polygons).astype(float)
+
+
+def frontage(polygons: Geometries, lines: Geometries, around: Surroundings, reach: float) -> Frontage:
+    """Where each outline faces the lines within `reach`, with no parcel, water or street in between."""
     rays, widths = _outward_rays(polygons, reach)
     hits = _hits(rays, lines, -INSIDE_LOT)
     places = rays.take(hits.ray).at(hits.along)
@@ -74,7 +85,7 @@ def frontages(polygons: Geometries, lines: Geometries, around: Surroundings, rea
     # Water that the line itself lies in is what the line stands for.
     ray, water = _crossed(nearer, around.water)
     clear[far[ray[~shapely.intersects_xy(around.water[water], sight.at(sight.length)[far[ray]])]]] = False
-    return np.bincount(sight.owner[clear], widths[hits.ray[clear]], minlength=len(polygons)).astype(float)
+    return Frontage(sight.take(clear), hits.wall.owner[clear], widths[hits.ray[clear]])
 
 
 def opposite(polygons: Geometries, around: Surroundings, widths: tuple[float, float], mapped: bool) -> Rows:

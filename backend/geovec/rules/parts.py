@@ -1,4 +1,4 @@
-"""Which rows are parts of one feature: the segments of a street, or a parcel that is stored on several rows."""
+"""Which rows are parts of one feature: the segments of a street, the pieces of a zone, or a parcel's rows."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from .words import plain_words
 # A client keeps the parcels' ids to itself. In a field of this name it gives the rows of one feature one number.
 PART_FIELD = "geovec:part"
 NAMED_LINES = (LayerRole.STREETS, LayerRole.WATER, LayerRole.RAIL, LayerRole.PUBLIC_PLACES)
+NAMED_AREAS = (LayerRole.ZONING, LayerRole.DISTRICTS)
 NO_NAME = {"unnamed", "unknown", "none", "null", "na", "noname", "private", "driveway", "alley", "ramp"}
 # In a larger layer, a field whose values mostly repeat is a sheet or a block, whatever its name says.
 FEW_ROWS = 20
@@ -26,6 +27,8 @@ def joining_fields(layer: LayerRole, kind: str, fields: Mapping[str, FieldRole])
         # A field that is only called "id" numbers the rows.
         ids = [name for name in named(FieldRole.PARCEL_ID) if set(terms_of(name)) - {"id", "number"}]
         return ids and ids + named(FieldRole.BLOCK, FieldRole.LOT, FieldRole.SITE_CITY)
+    if layer in NAMED_AREAS and kind == "polygon":
+        return named(FieldRole.ZONE, FieldRole.DISTRICT, FieldRole.NAME)
     names = named(FieldRole.NAME) if layer in NAMED_LINES and kind == "line" else []
     return names and names[:1] + named(FieldRole.NAME_SUFFIX)[:1]
 
@@ -40,6 +43,8 @@ def first_rows(layer: LayerRole, columns: Sequence[Sequence[str]]) -> list[int]:
         if distinct == len(filled) or (len(filled) > FEW_ROWS and 2 * distinct < len(filled)):
             return list(range(len(rows)))
         keys = [row if _is_real_id(row[0]) else None for row in rows]
+    elif layer in NAMED_AREAS:
+        keys = [row if row[0] else None for row in rows]
     else:
         spelt = {row: "".join(plain_words(full_name(*row))) for row in set(rows)}
         keys = [None if spelt[row] in NO_NAME else spelt[row] for row in rows]
@@ -57,4 +62,5 @@ def full_name(name: str, suffix: str = "") -> str:
 def _is_real_id(text: str) -> bool:
     """Rows with no parcel are filled with ROW, 0, -1 or 999-999."""
     characters = set("".join(plain_words(text)))
-    return len(text) > 2 and any(map(str.isdigit, characters)) and not characters <= {"0"} and characters != {"9"}
+    is_filler = text.startswith("-") or characters == {"0"} or (characters == {"9"} and len(text) > 2)
+    return any(map(str.isdigit, characters)) and not is_filler

@@ -17,6 +17,7 @@ from geovec.query.nodes.node import Node
 from geovec.query.nodes.operation import Condition, Measure, Operation
 from geovec.query.scope import Scope
 from geovec.query.wording.phrases import Phrases
+from geovec.rules.parts import NAMED_AREAS
 from geovec.rules.roles import MARKER_ROLES, FieldRole
 
 NO, MAYBE, YES = 0.0, 0.5, 1.0
@@ -84,6 +85,10 @@ class Evaluator:
     def target(self, features: Features) -> Target:
         if features not in self._targets:
             layer, keys = self.workspace.layer(features.layer), self.find(features).keys
+            if (
+                self.workspace.roles(layer).layer in NAMED_AREAS
+            ):  # An index finds a zone's pieces faster than the whole.
+                keys = self.workspace.split(keys)[1]
             plain = features == Features(layer=features.layer) and not len(self.rights_of_way.get(features, ()))
             self._targets[features] = Target(self.workspace, keys, layer if plain else None)
         return self._targets[features]

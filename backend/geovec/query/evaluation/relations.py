@@ -14,17 +14,13 @@ from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches
 
 # The widest tolerance is less than this, so it covers everything that touches.
 CONTACT_REACH = 11.0
-# Less than a driveway's width is a corner that happens to look along the street.
-LEAST_FRONTAGE = 2.5
-# A street that runs through a parcel, or ends this close to it, serves it without facing it.
-STREET_END = 3.0
 
 
 def holds(relation: str, target: Target, batch: Batch) -> Mask:
     """Whether each feature has the relation with some feature of the target, or with all of them as one shape."""
     tolerance = target.workspace.tolerance
     if relation in ("borders", "fronts") and (target.dimensions == {1} or _are_streets(batch, target)):
-        return (shared_lengths(target, batch) >= LEAST_FRONTAGE) | target.within(batch, STREET_END)
+        return (shared_lengths(target, batch) >= streets.LEAST_FRONTAGE) | target.within(batch, streets.STREET_END)
     match relation:
         case "mostly_in":
             return shares(target, batch) > 0.5
@@ -42,8 +38,10 @@ def holds(relation: str, target: Target, batch: Batch) -> Mask:
 
 def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
     tolerance = target.workspace.tolerance
-    on_streets = relation in ("borders", "fronts") and (1 in target.dimensions or _are_streets(batch, target))
-    if on_streets or relation in ("within_two_steps", "across_street"):
+    on_streets = relation in ("borders", "fronts") and (target.dimensions == {1} or _are_streets(batch, target))
+    if on_streets:
+        return (streets.fronting if target.dimensions == {2} else streets.fronted)(target, batch)
+    if relation in ("within_two_steps", "across_street"):
         raise UnclearError("GeoVec cannot count that for each parcel; select one parcel and ask how many it has.")
     pairs = target.pairs(batch, tolerance, dissolved=relation in ("borders", "fronts"))
     own = batch.shapes[pairs.own]

@@ -8,6 +8,7 @@ import shapely
 from geovec.geometry.frame import Floats
 from geovec.geometry.outlines import outline
 from geovec.geometry.parts import unite
+from geovec.query.askback import UnclearError
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.spatial_joins import Batch
@@ -30,6 +31,10 @@ class SharedBoundary(GroundMeasure):
     @property
     def dimension(self) -> Dimension:
         return "length"
+
+    def check(self, scope: Scope) -> None:
+        if "polygon" not in scope.kinds() | scope.kinds(self.to):
+            raise UnclearError("Only parcels and other areas have a frontage or a boundary; say whose you mean.")
 
     def reach(self) -> float:
         return FRONTAGE_REACH

@@ -11,8 +11,10 @@ from geovec.query.evaluation.spatial_joins import Batch, Pairs, batches
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features, Relation
 from geovec.query.nodes.node import Quantity
+from geovec.query.nodes.operation import Fetch
 from geovec.query.operations.ground import GroundMeasure
 from geovec.query.operations.related import RELATIONS, interchangeable
+from geovec.query.operations.shared_boundary import SharedBoundary
 from geovec.query.scope import Scope
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
@@ -39,6 +41,9 @@ class Tally(GroundMeasure):
 
     def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
         return scope.zone_names(self.to) if self.relation in ("borders", "fronts") else ()
+
+    def fetches(self, scope: Scope) -> Iterable[Fetch]:
+        return SharedBoundary(to=self.to).fetches(scope) if self.relation in ("borders", "fronts") else ()
 
     def reach(self) -> float | None:
         return self.relation.si if isinstance(self.relation, Quantity) else RELATIONS[self.relation].reach

@@ -47,7 +47,8 @@ def summary(outcome: Outcome, output: q.Summary) -> Result:
     if not is_known(value := _statistic(say, output, keys)):
         raise UnclearError(f"None of them has a {measure.noun(say)}, so there is no {output.statistic}.")
     text = f"the {output.statistic} {measure.noun(say)} is {_written(say, output, value)}"
-    text += f", for {say.counted(len(keys), outcome.query.subject)}"
+    blanks = int(np.isnan(say.evaluator.numbers(measure, keys)).sum()) if measure.per_row else 0
+    text += f", for {say.counted(len(keys) - blanks, outcome.query.subject)}"
     if output.statistic == "total" and (beside := measure.beside(outcome)):
         text += f"; {beside}"
     if output.by is None:

@@ -1,5 +1,6 @@
 """Turns a whole program into a query."""
 
+from itertools import pairwise
 from typing import Any
 
 from geovec.query import schema
@@ -8,6 +9,8 @@ from geovec.query.reader.building import follow_ups
 from geovec.query.reader.building.parts import Parts, mention_of
 from geovec.query.reader.building.relations import related
 from geovec.query.reader.building.scope import letters_in, searches_the_layer, with_likely_subject
+from geovec.query.reader.mentions.vocabulary import PARCEL_NOUNS
+from geovec.query.reader.mentions.words import stem
 from geovec.query.reader.network.grammar import Tree
 from geovec.query.schema import Features, Output, Query
 
@@ -38,6 +41,7 @@ def build(program: Tree, parts: Parts) -> Query:
     if unlabelled := _unlabelled_lookup(program, subject, parts):
         return unlabelled
     query = Query(subject=subject, output=_output(program.symbol, rest, subject, parts), units=units)
+    query = _as_totals_are_meant(query, parts)
     if len(subject.letters) == 1 and subject.letters[0] in letters_in(query.output):
         raise UnclearError(f"That sets {subject.letters[0]} against itself. Name the other parcel by its letter.")
     if source.symbol == "unspecified":
@@ -81,6 +85,22 @@ def _output(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -> 
             statistic: Any = symbol
             return schema.Summary(statistic=statistic, measure=parts.measure(measure, subject), by=grouping(by))
     raise UnclearError("What should be checked about them? Add a condition.")
+
+
+def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
+    """The frontage of the lots on a street is that on this street, and the area of each zone is the zone's own."""
+    output, names = query.output, parts.names
+    if not (isinstance(output, schema.Summary) and output.statistic == "total"):
+        return query
+    fronted = [one.to for one in query.subject.where if isinstance(one, schema.Related) and one.relation == "fronts"]
+    if len(fronted) == 1 and output.measure == schema.SharedBoundary(to=Features(layer=fronted[0].layer)):
+        return query.replacing(output.measure, schema.SharedBoundary(to=fronted[0]))
+    zones = output.by.layer if isinstance(output.by, schema.FieldValue) else None
+    words = [stem(one.text) for one in names.mentions]
+    of_zones = ("of", "each") in pairwise(words) and PARCEL_NOUNS.isdisjoint(words) and query.subject == Features()
+    if zones and of_zones and isinstance(output.measure, schema.Shape):
+        return Query(subject=Features(layer=zones), output=schema.Values(measures=(output.measure,)), units=query.units)
+    return query
 
 
 def _without_anchor(subject: Features, rank: schema.Rank) -> Features:

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from geovec.query import schema
 from geovec.query.askback import UnclearError
-from geovec.query.reader.building.relations import related, which_abutters
+from geovec.query.reader.building.relations import TOWARDS, related, towards, which_abutters
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Mention
@@ -17,23 +17,6 @@ from geovec.query.units import Dimension
 OPS = {"less": "<", "at_most": "<=", "equal": "=", "at_least": ">=", "more": ">"}
 OPPOSITE_OPS = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 LIMITS = {"single": (1, 0), "pair": (2, 0), "all": (None, 0), "runner_up": (1, 1), "third": (1, 2)}
-TOWARDS: dict[str, Callable[[Features], Measure]] = {
-    "distance": lambda to: schema.Distance(to=to),
-    "centre_distance": lambda to: schema.Distance(to=to, between="centres"),
-    "boundary_distance": lambda to: schema.Distance(to=to, between="boundary"),
-    "direction": lambda to: schema.Direction(to=to),
-    "bearing": lambda to: schema.Direction(to=to, form="degrees"),
-    "north_or_south": lambda to: schema.Direction(to=to, form="north_or_south"),
-    "east_or_west": lambda to: schema.Direction(to=to, form="east_or_west"),
-    "topology": lambda to: schema.Topology(to=to),
-    "shared_boundary": lambda to: schema.SharedBoundary(to=to),
-    "overlap_area": lambda to: schema.Overlap(to=to),
-    "overlap_share": lambda to: schema.Overlap(to=to, form="share"),
-    "outside_area": lambda to: schema.Overlap(to=to, outside=True),
-    "outside_share": lambda to: schema.Overlap(to=to, form="share", outside=True),
-    "tally_in": lambda to: schema.Tally(to=to, relation="overlaps"),
-    "tally_borders": lambda to: schema.Tally(to=to, relation="borders"),
-}
 DIMENSIONS: dict[Dimension, str] = {
     "length": "perimeter width length distance centre_distance boundary_distance shared_boundary",
     "area": "area overlap_area outside_area net_area largest_piece",
@@ -133,7 +116,9 @@ class Parts(Scope):
             return schema.Shape.model_validate({"name": symbol})
         if symbol in TOWARDS or symbol == "tally_within":
             self.last_target = to = to or self.features(children[0])
-            return TOWARDS[symbol](to) if symbol in TOWARDS else schema.Tally(to=to, relation=self.length(children[1]))
+            if symbol == "tally_within":
+                return schema.Tally(to=to, relation=self.length(children[1]))
+            return towards(symbol, subject, to, self.names)
         if symbol in ("net_area", "largest_piece"):
             return schema.NetArea(
                 **self.exclusions(children[0], required=True), largest_piece=symbol == "largest_piece"

@@ -1,10 +1,46 @@
 """Which exact relation an everyday word means. That depends on what is related: a lot is "on" a street or a flood."""
 
+import re
+from collections.abc import Callable
+
+from geovec.query import schema
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.reader.building.resolver import Resolver
-from geovec.query.schema import AnyOf, Compare, Condition, Distance, Features, Quantity, Query, Related
+from geovec.query.schema import AnyOf, Compare, Condition, Distance, Features, Measure, Quantity, Query, Related
 
 RENAMED = {"covers": "contains", "two_steps": "within_two_steps", "across": "across_street", "in": "overlaps"}
+TOWARDS: dict[str, Callable[[Features], Measure]] = {
+    "distance": lambda to: schema.Distance(to=to),
+    "centre_distance": lambda to: schema.Distance(to=to, between="centres"),
+    "boundary_distance": lambda to: schema.Distance(to=to, between="boundary"),
+    "direction": lambda to: schema.Direction(to=to),
+    "bearing": lambda to: schema.Direction(to=to, form="degrees"),
+    "north_or_south": lambda to: schema.Direction(to=to, form="north_or_south"),
+    "east_or_west": lambda to: schema.Direction(to=to, form="east_or_west"),
+    "topology": lambda to: schema.Topology(to=to),
+    "shared_boundary": lambda to: schema.SharedBoundary(to=to),
+    "overlap_area": lambda to: schema.Overlap(to=to),
+    "overlap_share": lambda to: schema.Overlap(to=to, form="share"),
+    "outside_area": lambda to: schema.Overlap(to=to, outside=True),
+    "outside_share": lambda to: schema.Overlap(to=to, form="share", outside=True),
+    "tally_in": lambda to: schema.Tally(to=to, relation="overlaps"),
+    "tally_borders": lambda to: schema.Tally(to=to, relation="borders"),
+}
+OUTLINE_OF = re.compile(r"\b(?:boundary|boundaries|edges?|border|outline|perimeter) of (?:the |an? |any )?$", re.I)
+
+
+def towards(symbol: str, subject: Features, to: Features, names: Resolver) -> Measure:
+    """A measure against other features. What a street "has" is what fronts it."""
+    is_street = names.is_streets(subject.layer), names.is_streets(to.layer)
+    if symbol == "shared_boundary" and all(is_street):
+        return schema.SharedBoundary(to=Features())
+    if symbol in ("tally_in", "tally_borders") and any(is_street) and None in (subject.layer, to.layer):
+        return schema.Tally(to=to, relation="fronts")
+    if symbol == "distance" and to.layer and names.geometry(to.layer) == "polygon":
+        said = (one for one in names.mentions if any(each.layer == to.layer for each in one.referents))
+        if any(OUTLINE_OF.search(names.question[: one.start]) for one in said):
+            symbol = "boundary_distance"
+    return TOWARDS[symbol](to)
 
 
 def related(word: str, subject: Features, to: Features, names: Resolver) -> Related:
