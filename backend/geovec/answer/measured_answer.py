@@ -1,11 +1,13 @@
 """From a typed query to the measured answer."""
 
+from functools import reduce
 from typing import assert_never
 
 import numpy as np
 from shapely.errors import GEOSException
 
 from geovec.answer.reply import Answer, Category, Step, Table
+from geovec.answer.two_answers import both
 from geovec.errors import GeoVecError
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
@@ -13,7 +15,7 @@ from geovec.query.catalogue import Catalogue
 from geovec.query.checking import NO_PICTURE, check
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.workspace import Workspace
-from geovec.query.results import outputs, siting, summaries
+from geovec.query.results import breakdowns, outputs, siting, summaries
 from geovec.query.results.description import describe
 from geovec.query.results.editor import editor_rows
 from geovec.query.results.evidence import evidence, left_undrawn
@@ -36,9 +38,10 @@ def measure(query: q.Query, workspace: Workspace) -> Answer:
         )
     categories = _categories(query, workspace, catalogue)
     try:
-        answer = _answered(Statements(query, Evaluator(workspace), catalogue), query)
+        evaluator = Evaluator(workspace)
+        answer = reduce(both, (_answered(Statements(one, evaluator, catalogue), one) for one in query.each()))
     except UnclearError as unclear:
-        answer = Answer.asking(unclear.ask_back)
+        answer = Answer.asking(unclear.about(query))
     except GeoVecError as error:
         answer = Answer.failed(str(error), error.code)
     except GEOSException as error:
@@ -48,7 +51,8 @@ def measure(query: q.Query, workspace: Workspace) -> Answer:
             answer = answer.noting(
                 "absent_value", f"No feature of '{category.layer}' has {category.field} {join(absent, 'or')}."
             )
-    return answer.model_copy(update={"query": query, "reading": describe(query, catalogue), "categories": categories})
+    reading = {"query": query, "reading": describe(query, catalogue), "categories": categories}
+    return answer.model_copy(update=reading | {"editor": editor_rows(query, catalogue) * (answer.status == "answered")})
 
 
 def _categories(query: q.Query, workspace: Workspace, catalogue: Catalogue) -> list[Category]:
@@ -99,7 +103,6 @@ def _answered(say: Statements, query: q.Query) -> Answer:
             for step in found.steps
         ],
         evidence=drawn,
-        editor=editor_rows(query, say.catalogue),
     )
 
 
@@ -127,6 +130,10 @@ def _result(outcome: Outcome) -> outputs.Result:
             return siting.explain(say, subject, output, found)
         case q.NearMisses():
             return siting.near_misses(say, subject)
+        case q.Changes():
+            return siting.changes(say, subject, output, keys)
+        case q.Distinct():
+            return breakdowns.distinct(say, subject, output, keys)
         case q.Groups():
             return siting.groups(say, output, keys)
         case _ if not len(keys):

@@ -12,6 +12,7 @@ from geovec.answer.questions import check_question
 from geovec.answer.reply import Answer
 from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
+from geovec.io.corrections import correct_roles, join_tables
 from geovec.io.inputs import input_paths
 from geovec.io.map_image import MapImage
 from geovec.io.project_files import load_layers, use_id_field
@@ -36,19 +37,25 @@ class Project:
         terms: Sequence[Term] = (),
         checkpoint: str | Path | None = None,
         backend: Engine | None = None,
+        joins: Iterable[str] = (),
+        roles: Any = None,
     ) -> None:
         context = context if isinstance(context, Mapping) else list(context)
         self.inputs = input_paths(data, context)
-        self.layers, self.tables = load_layers(data, layer, context, crs, encoding)
+        self.layers, self.tables, self.rasters = load_layers(data, layer, context, crs, encoding)
+        if roles is not None:
+            correct_roles([*self.layers, *self.tables, *self.rasters], roles)
+        join_tables(self.tables, self.layers, joins)
         if id_field:
             use_id_field(self.layers[0], id_field)
         self.tolerance, self.terms = tolerance, terms
         self.engine = backend or LocalEngine(Path(checkpoint) if checkpoint else None)
-        self._unselected = Workspace(self.layers, self.layers[0].name, tolerance=tolerance)
+        self._unselected = self.workspace()
 
     def workspace(self, select: Iterable[FeatureId] = (), point: tuple[float, float] | None = None) -> Workspace:
         selection = [self._unselected.find(feature) for feature in select]
-        return Workspace(self.layers, self.layers[0].name, selection, point, self.tolerance, self.terms)
+        layers = [*self.layers, *self.tables]
+        return Workspace(layers, layers[0].name, selection, point, self.tolerance, self.terms, rasters=self.rasters)
 
     def ask(
         self,
@@ -56,26 +63,33 @@ class Project:
         select: Iterable[FeatureId] = (),
         point: tuple[float, float] | None = None,
         *,
-        after: Query | None = None,
+        after: Query | Answer | None = None,
         model: bool | None = None,
         picture: MapImage | None = None,
         explain: bool = False,
         overlays: bool = False,
     ) -> Answer:
-        """`after` is the query that a follow-up refers to, and `picture` the map that a question may be about.
+        """`after` is the query or the answer that this follows up, or the ask-back that it replies to.
+
+        `picture` is the map that a question may be about.
 
         `model` adds the vision-language model's own answer. By default it does so only with a `picture`, or to
         `explain` it in the model's words, or for its `overlays`.
         """
         model = bool(picture or explain or overlays) if model is None else model
+        if isinstance(after, Answer):
+            question = after.replied(question) if isinstance(question, str) else question
+            after = after.query if after.status == "answered" else after._previous
         text, given = ("", question) if isinstance(question, Query) else (question, None)
         try:
             if given is None:
                 check_question(text)  # Before the layers' values are searched for its words.
             asked = Question(text, given, after, picture, model, explain, overlays)
-            return pipeline.ask(asked, self.workspace(select, point), self.engine)
+            answer = pipeline.ask(asked, self.workspace(select, point), self.engine)
         except GeoVecError as error:
-            return Answer.failed(str(error), error.code)
+            answer = Answer.failed(str(error), error.code)
+        answer._previous = after
+        return answer
 
     def export(self, answer: Answer, path: str | Path) -> None:
         export(answer, self._unselected, Path(path), self.inputs)

@@ -10,6 +10,7 @@ from geovec.query.evaluation.workspace import FeatureId
 from geovec.query.results.editor import EditorRow
 from geovec.query.results.evidence import Evidence
 from geovec.query.schema import Query
+from geovec.rules.replies import chosen, filled_in
 
 Value = bool | int | float | str | None
 
@@ -69,7 +70,7 @@ class Answer(BaseModel):
     """`code` tells a program why there is no answer, and `note_codes` what each of `notes` is about.
 
     A street or a parcel on several rows has all of them in `features`, and its first in the table. `parts` holds the
-    rows of each such feature, beginning with that one.
+    rows of each such feature, beginning with that one. `blank` is an ask-back's question with {} for an amount.
     """
 
     status: Literal["answered", "unclear", "unsupported", "error"]
@@ -86,20 +87,35 @@ class Answer(BaseModel):
     note_codes: list[str] = []
     query: Query | None = None
     choices: list[Choice] = []
+    blank: str | None = None
     table: Table | None = None
     steps: list[Step] = []
     categories: list[Category] = []
     evidence: list[Evidence] = []
     editor: list[EditorRow] = []
     overlays: Overlays | None = None
+    _previous: Query | None = None  # What its question went on from, which a reply to an ask-back does too.
 
     @classmethod
     def asking(cls, ask_back: AskBack) -> Self:
-        return cls(status=ask_back.status, code=ask_back.code, text=ask_back.text, choices=list(ask_back.choices))
+        return cls(
+            status=ask_back.status,
+            code=ask_back.code,
+            text=ask_back.text,
+            choices=list(ask_back.choices),
+            blank=ask_back.blank,
+        )
 
     @classmethod
     def failed(cls, text: str, code: str = BAD_INPUT) -> Self:
         return cls(status="error", code=code, text=text)
+
+    def replied(self, reply: str) -> str | Query:
+        """What a reply to this ask-back means. Any other text comes back as it is."""
+        at = chosen(reply, [choice.label for choice in self.choices]) if self.status != "answered" else None
+        if at is None:
+            return filled_in(reply, self.blank) or reply
+        return self.choices[at].query or self.choices[at].question or reply
 
     def noting(self, code: str, note: str) -> Self:
         return self.model_copy(update={"notes": [*self.notes, note], "note_codes": [*self.note_codes, code]})

@@ -11,6 +11,7 @@ from geovec.answer import MapImage, Project, load_query, save_query
 from geovec.answer.export import check_destination
 from geovec.answer.pipeline import Engine
 from geovec.cli.batch import answer_batch
+from geovec.cli.options import Context, Crs, Data, Encoding, Joins, ParcelLayer, RolesFile
 from geovec.cli.printing import print_json, print_text
 from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
@@ -19,17 +20,17 @@ from geovec.io.inputs import check_replaceable, input_paths
 
 
 def ask(
-    data: Annotated[Path, Argument(help="A vector file, a spreadsheet or an archive.")],
+    data: Data,
     question: Annotated[str | None, Argument(help="The question, in plain words.")] = None,
-    layer: Annotated[str | None, Option(help="The parcel layer, if there are several polygon layers.")] = None,
+    layer: ParcelLayer = None,
     select: Annotated[str, Option(metavar="ID,ID,…", help="Features to call A, B, C…; LAYER:ID for others.")] = "",
     id_field: Annotated[str | None, Option(help="The parcels' field to use as their ids.")] = None,
     point: Annotated[str | None, Option(metavar="LON,LAT", help="The query point, in WGS 84.")] = None,
-    context: Annotated[list[Path] | None, Option("--with", help="More layers or tables. May be repeated.")] = None,
-    crs: Annotated[str | None, Option(help="The CRS of a file that has none, such as EPSG:25832.")] = None,
-    encoding: Annotated[
-        list[str] | None, Option(metavar="[FILE=]NAME", help="A text file's or Shapefile's encoding. May be repeated.")
-    ] = None,
+    context: Context = None,
+    join: Joins = None,
+    roles: RolesFile = None,
+    crs: Crs = None,
+    encoding: Encoding = None,
     tolerance: Annotated[float, Option(help="Gaps and overlaps up to this many metres count as none.")] = TOLERANCE,
     no_model: Annotated[bool, Option("--no-model", help="Leave out the vision-language model's answer.")] = False,
     device: DeviceOption = "auto",
@@ -62,7 +63,7 @@ def ask(
         raise GeoVecError("--explain and --overlays come from the model; leave out --no-model.")
     if (extent or picture_crs) and not picture:
         raise GeoVecError("--extent and --picture-crs place a picture; give it with --picture.")
-    inputs = input_paths(data, [*(context or ()), *filter(None, (picture, query, after))])
+    inputs = input_paths(data, [*(context or ()), *filter(None, (picture, query, after, roles))])
     if save and export and save.resolve() == export.resolve():
         raise GeoVecError("--save and --export name the same file; give each its own.")
     if save:
@@ -81,6 +82,8 @@ def ask(
         crs=crs,
         encoding=encoding,
         tolerance=tolerance,
+        joins=join or (),
+        roles=roles,
         checkpoint=checkpoint,
         backend=_connect(backend, token, checkpoint, send or []) if backend else None,
     )

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from geovec.answer import Answer
 from geovec.answer.questions import first_fault
 from geovec.errors import GeoVecError
 from geovec.query.evaluation.workspace import FeatureId
+from geovec.query.schema import Query
 
 MAX_LINE_LENGTH = 1_000_000
 MAX_BATCH_BYTES = 100_000_000
@@ -17,15 +19,24 @@ MAX_BATCH_BYTES = 100_000_000
 class Line(BaseModel):
     """Other keys are ignored, so a line may carry its owner's own id or comment."""
 
-    question: str
+    question: str | None = None
+    query: Query | None = None
+    follow_up: bool = False
     select: list[FeatureId] | None = None
     point: tuple[float, float] | None = None
+
+    @model_validator(mode="after")
+    def _asks_one_thing(self) -> Self:
+        if (self.question is None) == (self.query is None):
+            raise ValueError("give a question or a query")
+        return self
 
 
 def answer_batch(
     path: Path, ask: Callable[..., Answer], select: Sequence[FeatureId], point: tuple[float, float] | None
 ) -> Iterator[Answer]:
     """One answer for each line that is not blank. `select` and `point` serve the lines that give none."""
+    last = None
     for number, text in enumerate(_lines(path), 1):
         if len(text) > MAX_LINE_LENGTH:
             yield Answer.failed(f"Line {number} is over {MAX_LINE_LENGTH:,} characters; put one question on a line.")
@@ -35,11 +46,15 @@ def answer_batch(
             try:
                 line = Line.model_validate_json(text)
             except ValidationError as error:
+                last = None
                 example = '{"question": "…", "select": [1], "point": [lon, lat]}'
                 yield Answer.failed(f"GeoVec cannot read line {number} ({first_fault(error)}); write it as {example}.")
             else:
                 chosen = select if line.select is None else line.select
-                yield ask(line.question, chosen, line.point or point)
+                last = ask(
+                    line.query or line.question, chosen, line.point or point, after=last if line.follow_up else None
+                )
+                yield last
 
 
 def _lines(path: Path) -> Iterator[str]:

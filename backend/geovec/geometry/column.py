@@ -1,7 +1,7 @@
 """One field of a layer, seen as text or as numbers."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,8 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geovec.geometry.frame import Floats
+from geovec.rules.dates import as_date, day_order
+from geovec.rules.joins import join_key
 from geovec.rules.matching import ValueIndex
-from geovec.rules.numbers import are_numbers, as_text
+from geovec.rules.numbers import BLANKS, MAX_DIGITS, NO_DATA, as_amounts, as_text
+from geovec.rules.words import same_name
 
 StoredType = Literal["date", "boolean"]
 
@@ -32,6 +35,7 @@ class Column:
     ) -> None:
         self._values = values if isinstance(values, np.ndarray) else np.fromiter(values, dtype=object)
         self.alias, self.labels, self.stored_type = alias, dict(labels or {}), stored_type
+        self._days: dict[str, Floats] = {}
 
     def __len__(self) -> int:
         return len(self._values)
@@ -49,13 +53,54 @@ class Column:
         return Counter(text for text in self.texts.tolist() if text)
 
     @cached_property
+    def shown(self) -> NDArray[np.object_]:
+        """The texts with labels in place of codes, and empty where they stand for none."""
+        return self.mapped(lambda text: "" if text.lower() in BLANKS else self.labels.get(text, text))
+
+    @cached_property
+    def names(self) -> NDArray[np.object_]:
+        """The texts, spelt alike where they are one owner's name."""
+        return self.mapped(same_name)
+
+    @cached_property
+    def keys(self) -> NDArray[np.object_]:
+        """The texts as a join compares them."""
+        return self.mapped(join_key)
+
+    @cached_property
     def numbers(self) -> Floats | None:
-        """The values with NaN for the missing ones, or None unless all are numbers. A CSV stores numbers as text."""
-        if self._values.dtype.kind == "f":
-            return self._values.astype(float)
-        if not are_numbers(self.counts):
+        """The values with NaN for the unknown ones, or None unless all are amounts. A CSV stores numbers as text."""
+        kind = self._values.dtype.kind
+        if kind == "f" or (kind in "iu" and np.abs(self._values).max(initial=0) < 10**MAX_DIGITS):
+            numbers = self._values.astype(float)
+        elif (amounts := as_amounts(self.counts)) is not None:
+            numbers = self.mapped(lambda text: amounts.get(text, np.nan)).astype(float)
+        else:
             return None
-        return np.array([float(text or "nan") for text in self.texts.tolist()])
+        numbers[np.isin(numbers, NO_DATA)] = np.nan
+        return numbers
+
+    @cached_property
+    def day_order(self) -> str | None:
+        return day_order(self.counts)
+
+    def days(self, order: str) -> Floats:
+        """Dates as their ordinals, with NaN where there is none."""
+        if order not in self._days:
+            days = self.mapped(lambda text: day.toordinal() if (day := as_date(text, order)) else np.nan)
+            self._days[order] = days.astype(float)
+        return self._days[order]
+
+    def mapped(self, convert: Callable[[str], Any]) -> NDArray[np.object_]:
+        """Converts each distinct text once."""
+        distinct, places = self._distinct
+        return np.fromiter(map(convert, distinct), dtype=object, count=len(distinct))[places]
+
+    @cached_property
+    def _distinct(self) -> tuple[list[str], NDArray[np.intp]]:
+        places: dict[str, int] = {}
+        found = np.fromiter((places.setdefault(text, len(places)) for text in self.texts.tolist()), np.intp, len(self))
+        return list(places), found
 
     @cached_property
     def is_rounded(self) -> bool:
@@ -69,4 +114,4 @@ class Column:
 
     @cached_property
     def index(self) -> ValueIndex:
-        return ValueIndex(self.counts)
+        return ValueIndex(self.counts, self.labels)

@@ -23,7 +23,7 @@ from geovec.geometry.wkb import parse_wkb
 from geovec.rules.parts import PART_FIELD, first_rows, joining_fields
 from geovec.rules.roles import MARKER_ROLES, SAMPLE_SIZE, FieldFacts, LayerRole, Roles, infer_roles, right_of_way
 
-Kind = Literal["point", "line", "polygon"]
+Kind = Literal["point", "line", "polygon", "table", "raster"]
 KINDS: tuple[Kind, ...] = ("point", "line", "polygon")
 
 # An edge is straight in its own CRS. Longer ones are split, or projecting would move their middle by over 0.1 m.
@@ -61,7 +61,8 @@ class Layer(Table):
             raise GeoVecError(f"The layer '{name}' needs one id for every geometry.")
         super().__init__(name, np.arange(len(geometries)) if ids is None else ids, columns or {})
         self.whole = whole
-        self.known_roles: Roles | None = None  # As the user corrected them, or as a client saw the whole layer.
+        self.known_roles: Roles | None = None  # As a client saw the whole layer.
+        self.corrections: Mapping[str, Any] = {}  # The user's, to its roles.
         self._inferred_roles: dict[bool, Roles] = {}
         self._parts: dict[tuple[str, ...], Parts] = {}
         self._marks: dict[tuple[str, ...], dict[LayerRole, Mask]] = {}
@@ -125,9 +126,9 @@ class Layer(Table):
     def roles(self, as_parcels: bool = False) -> Roles:
         """What the layer and its fields are. `as_parcels` says that it is the parcel layer, whatever its name."""
         if self.known_roles is None and as_parcels not in self._inferred_roles:
-            fields = [FieldFacts(name, sample=column.sample(SAMPLE_SIZE)) for name, column in self.columns.items()]
+            fields = [FieldFacts(name, one.alias or "", one.sample(SAMPLE_SIZE)) for name, one in self.columns.items()]
             role = LayerRole.PARCELS if as_parcels else None
-            self._inferred_roles[as_parcels] = infer_roles(self.name, self.kind, fields, role)
+            self._inferred_roles[as_parcels] = infer_roles(self.name, self.kind, fields, role, self.corrections)
         return self.known_roles or self._inferred_roles[as_parcels]
 
     def parts(self, roles: Roles) -> Parts:

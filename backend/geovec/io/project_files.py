@@ -11,10 +11,14 @@ import numpy as np
 from geovec.errors import GeoVecError
 from geovec.geometry.column import Column
 from geovec.geometry.layer import Layer
+from geovec.geometry.raster import Raster
+from geovec.geometry.records import Records
 from geovec.geometry.table import Table
 from geovec.io.contents import column_of, distinct_names
+from geovec.io.rasters import is_raster, read_rasters
 from geovec.io.sources import Source, choose_source, no_geometry, open_sources
 from geovec.io.text_encodings import Encodings
+from geovec.rules.roles import LayerRole, layer_role
 
 logger = logging.getLogger(__name__)
 
@@ -25,19 +29,21 @@ def load_layers(
     context: Iterable[Any] | Mapping[str, Any],
     crs: str | None,
     encoding: str | Iterable[str] | None,
-) -> tuple[list[Layer], list[Table]]:
-    """Read the layers, with the parcels first, and the tables that have no geometry.
+) -> tuple[list[Layer], list[Records], list[Raster]]:
+    """Read the layers, with the parcels first, the tables that have no geometry, and the rasters.
 
     `data` and each of `context` is a path or a data frame; a mapping names the context.
     """
-    encodings = Encodings(encoding)
+    encodings, rasters = Encodings(encoding), []
     if isinstance(data, str | PathLike):
         loaded = _from_data_file(Path(data), layer, crs, encodings)
     else:
         loaded = [_from_frame(layer or "parcels", data, crs)]
     _require_polygons(loaded[0])
     for name, item in context.items() if isinstance(context, Mapping) else ((None, item) for item in context):
-        if isinstance(item, str | PathLike):
+        if isinstance(item, str | PathLike) and is_raster(Path(item)):
+            rasters += read_rasters(Path(item), name, crs)
+        elif isinstance(item, str | PathLike):
             loaded += _from_context_file(Path(item), name, _layers(loaded), crs, encodings)
         elif name is None:
             raise GeoVecError("A GeoDataFrame needs a name; give the context as {'schools': frame}.")
@@ -49,7 +55,7 @@ def load_layers(
     names = distinct_names([*taken, *(f"{one.name} table" if one.name in taken else one.name for one in tables)])
     for table, name in zip(tables, names[len(layers) :], strict=True):
         table.name = name
-    return layers, tables
+    return layers, list(map(Records, tables)), rasters
 
 
 def use_id_field(layer: Layer, field: str) -> None:
@@ -115,7 +121,10 @@ def _from_data_file(path: Path, name: str | None, crs: str | None, encodings: En
         loaded += _read_or_leave_out((source for source in sources if source not in needed), crs)
     polygonal = [one for one in layers if len(one.polygon_rows)]
     named = [one for one in layers if one.name == "parcels"]
-    candidates = named or [one for one in polygonal if one.name.casefold() == "parcels"] or polygonal or layers[:1]
+    by_role = [one for one in polygonal if layer_role(one.name, "polygon") is LayerRole.PARCELS]
+    candidates = (
+        named or [one for one in polygonal if one.name.casefold() == "parcels"] or by_role or polygonal or layers[:1]
+    )
     if len(candidates) > 1:
         names = ", ".join(one.name for one in candidates)
         raise GeoVecError(f"{path.name} has several polygon layers; name the parcels' with --layer ({names}).")

@@ -1,14 +1,19 @@
 """What a question can refer to: the names of layers, fields and values, with no geometry."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
 from geovec.geometry.column import Column
 from geovec.geometry.layer import Kind, Layer
+from geovec.geometry.raster import Raster
+from geovec.geometry.records import Records
+from geovec.rules import lookup
+from geovec.rules.dates import DATE_UNITS
+from geovec.rules.joins import Join
 from geovec.rules.listing import describe_values
 from geovec.rules.privacy import is_public
-from geovec.rules.roles import SAMPLE_SIZE, FieldFacts, FieldRole, LayerRole, Roles, infer_roles
+from geovec.rules.roles import RASTER_VALUES, SAMPLE_SIZE, FieldFacts, FieldRole, LayerRole, Roles, infer_roles
 
 
 class FieldInfo(BaseModel):
@@ -19,19 +24,25 @@ class FieldInfo(BaseModel):
     """
 
     name: str
-    kind: Literal["text", "number"] = "text"
+    kind: Literal["text", "number", "date"] = "text"
     values: dict[str, int] = {}
     like: bool = False
     distinct: int = 0
     role: FieldRole = FieldRole.OTHER
+    alias: str | None = None
+    unit: str | None = None
 
 
 class LayerInfo(BaseModel):
+    """A table has its `join`, if one is known, and a raster the `unit` of its values."""
+
     name: str
     kind: Kind
     count: int = 0
     fields: list[FieldInfo] = []
     role: LayerRole = LayerRole.OTHER
+    join: Join | None = None
+    unit: str | None = None
 
     def named(self, *roles: FieldRole) -> list[str]:
         """The fields that have one of these roles."""
@@ -47,6 +58,13 @@ class Term(BaseModel):
     values: list[str]
 
 
+class NamedParcel(BaseModel):
+    """Some `words` of the question, and the values that the parcel of that name has. With none, there is none."""
+
+    words: str
+    fields: dict[str, list[str]]
+
+
 class Catalogue(BaseModel):
     """`parcels` names the parcel layer, and `selection` the layer of each selected feature: A, B, C…"""
 
@@ -55,6 +73,8 @@ class Catalogue(BaseModel):
     selection: list[str] = []
     has_point: bool = False
     terms: list[Term] = []
+    named: list[NamedParcel] = []
+    abutters: str | None = None  # The rule that the user chose before.
 
     @model_validator(mode="after")
     def _with_roles(self) -> Self:
@@ -67,11 +87,14 @@ class Catalogue(BaseModel):
                 layer.role = roles.layer
                 for field in unstated:
                     if isinstance(field, FieldInfo):
-                        field.role = roles.of(field.name)
+                        field.role, field.unit = roles.of(field.name), field.unit or roles.units.get(field.name)
         return self
 
     def layer(self, name: str | None) -> LayerInfo | None:
         return next((layer for layer in self.layers if layer.name == (name or self.parcels)), None)
+
+    def with_role(self, role: LayerRole) -> list[LayerInfo]:
+        return [layer for layer in self.layers if layer.role is role]
 
     def field(self, layer: str | None, name: str) -> FieldInfo | None:
         info = self.layer(layer)
@@ -80,19 +103,34 @@ class Catalogue(BaseModel):
 
 def describe_layer(layer: Layer, roles: Roles, question: str | None, remote: bool = False) -> LayerInfo:
     """For a `remote` backend, a private field lists nothing but the question's own words."""
-    fields = [
-        _describe_field(name, column, roles.of(name), question, remote and not is_public(roles.layer, roles.of(name)))
-        for name, column in layer.columns.items()
-    ]
-    count = layer.whole.features if layer.whole else len(layer)
-    return LayerInfo(name=layer.name, kind=layer.kind, count=count, fields=fields, role=roles.layer)
+    fields = []
+    for name, column in layer.columns.items():
+        role, unit = roles.of(name), roles.units.get(name)
+        private = remote and not is_public(roles.layer, role)
+        values = {"kind": "date"} if unit in DATE_UNITS else _values(column, role, question, private)
+        fields.append(FieldInfo(name=name, role=role, alias=column.alias, unit=unit, **values))
+    count, join = (
+        layer.whole.features if layer.whole else len(layer),
+        layer.join if isinstance(layer, Records) else None,
+    )
+    return LayerInfo(name=layer.name, kind=layer.kind, count=count, fields=fields, role=roles.layer, join=join)
 
 
-def _describe_field(name: str, column: Column, role: FieldRole, question: str | None, private: bool) -> FieldInfo:
+def describe_raster(raster: Raster) -> LayerInfo:
+    return LayerInfo(
+        name=raster.name, kind="raster", role=raster.roles.layer, unit=raster.roles.units.get(RASTER_VALUES)
+    )
+
+
+def named_parcels(question: str, parcels: Layer, roles: Roles) -> list[NamedParcel]:
+    fields = [lookup.Searched(name, roles.of(name), parcels.columns[name].index) for name in roles.named(*lookup.ROLES)]
+    return [NamedParcel(**one) for one in lookup.named_parcels(question, fields)]
+
+
+def _values(column: Column, role: FieldRole, question: str | None, private: bool) -> dict[str, Any]:
     if question is None:
         is_number = private and column.numbers is not None  # The privacy rule asks before it computes with numbers.
-        return FieldInfo(name=name, kind="number" if is_number else "text", role=role)
+        return {"kind": "number" if is_number else "text"}
     if column.is_fractional:
-        return FieldInfo(name=name, kind="number", role=role)
-    listed = describe_values(column.index, role, column.numbers is not None, question, private)
-    return FieldInfo(name=name, role=role, **listed)
+        return {"kind": "number"}
+    return describe_values(column.index, role, column.numbers is not None, question, private)

@@ -9,7 +9,7 @@ from geovec.query.catalogue import Catalogue
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Node, Quantity
 from geovec.query.nodes.operation import Operation
-from geovec.query.nodes.query import Groups, Query
+from geovec.query.nodes.query import Contiguous, Count, Groups, Query, Summary
 from geovec.query.scope import Scope, fields_used, scoped
 
 NO_POINT = "There is no query point; set one first."
@@ -30,7 +30,7 @@ def check(query: Query, catalogue: Catalogue) -> AskBack | None:
         for scope, node in scoped(query, catalogue):
             _check_node(node, scope)
     except UnclearError as unclear:
-        return unclear.ask_back
+        return unclear.about(query)
     return None
 
 
@@ -42,6 +42,8 @@ def _check_layer(name: str | None, catalogue: Catalogue) -> None:
 
 def _check_source(node: Features, catalogue: Catalogue) -> None:
     _check_layer(node.layer, catalogue)
+    if (layer := catalogue.layer(node.layer)) and layer.kind == "raster":
+        raise UnclearError(f"'{layer.name}' is a raster, and has no features; ask for its values on a parcel.")
     selected = len(catalogue.selection)
     if node.source == "point" and not catalogue.has_point:
         raise UnclearError(NO_POINT, code="no_point")
@@ -64,7 +66,16 @@ def _check_field(layer: str, field: str, catalogue: Catalogue) -> None:
 
 
 def _check_node(node: Node, scope: Scope) -> None:
+    if isinstance(node, Operation | Groups | Contiguous) and not (isinstance(node, Operation) and node.takes_tables):
+        for features in (scope.owner, *(child for child in node.children() if isinstance(child, Features))):
+            if "table" in scope.kinds(features):
+                name = scope.layers(features)[0]
+                raise UnclearError(f"'{name}' is a table, and has no shapes; ask about the parcels that have its rows.")
+    if isinstance(node, Count | Summary) and node.having and (amount := node.having.value):
+        node.measure.check_limit(amount, scope) if isinstance(node, Summary) else scope.expect(amount, "count", "count")
     match node:
+        case Summary(statistic="total") if node.measure.dimension in ("date", "slope"):
+            raise UnclearError(f"The {node.measure.noun(scope.say)} has no total; ask for its mean, least or most.")
         case Operation():
             node.check(scope)
         case Groups():

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from geovec.query.catalogue import Catalogue
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.operation import Operation
-from geovec.query.nodes.query import Explain, NearMisses, Picture, Query
+from geovec.query.nodes.query import Changes, Explain, NearMisses, Picture, Query
 from geovec.query.scope import fields_used, scoped
 from geovec.query.structure import name_field
 from geovec.rules.parts import joining_fields
@@ -50,7 +50,7 @@ def needs(query: Query, catalogue: Catalogue) -> list[Need]:
             if scope.owner.is_anchor and (reach := node.reach()) is not None:
                 local |= {id(child): reach for child in node.children()}
         elif isinstance(node, Features) and node.source == "layer":
-            explained = node is query.subject and isinstance(query.output, Explain | NearMisses)
+            explained = node is query.subject and isinstance(query.output, Explain | NearMisses | Changes)
             as_target = math.inf if node.rank or node.ids else local.pop(id(node), math.inf)
             need(node.layer or catalogue.parcels, math.inf if explained else min(as_target, _own_reach(node)))
 
@@ -59,6 +59,8 @@ def needs(query: Query, catalogue: Catalogue) -> list[Need]:
         joined_by[layer.name] = joining_fields(layer.role, layer.kind, {one.name: one.role for one in layer.fields})
         if layer.name == catalogue.parcels:
             fields += [(layer.name, field) for field in layer.named(*MARKER_ROLES)]
+        elif layer.join:
+            fields += [(layer.name, layer.join.field)]
         elif layer.kind == "line":  # A line with no name is a path, and gives no frontage.
             fields += [(layer.name, field) for field in joined_by[layer.name]]
     return [

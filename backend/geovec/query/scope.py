@@ -4,18 +4,25 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from geovec.query.askback import UnclearError
+from geovec.query.askback import Swap, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Node, Quantity
 from geovec.query.nodes.operation import Operation
 from geovec.query.nodes.query import Query
 from geovec.query.structure import kinds_of, layers_of
-from geovec.query.units import UNITS, Dimension
+from geovec.query.units import PER, UNITS, Dimension, Unit
 from geovec.query.wording.phrases import Phrases
+from geovec.query.wording.text import quantity
 from geovec.rules.roles import FieldRole
 
-UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent"}
+UNIT_EXAMPLES = {"length": "m or ft", "area": "m², acres or ha", "share": "percent", "slope": "percent or degrees"}
+USUAL_UNITS: dict[Dimension, tuple[Unit, ...]] = {
+    "length": ("ft", "m"),
+    "area": ("ft2", "m2", "acre", "ha"),
+    "share": ("percent",),
+    "slope": ("percent", "degree"),
+}
 # The first field with one of these roles tells one zone of a layer from the next.
 ZONE_NAMES = (FieldRole.ZONE, FieldRole.DISTRICT, FieldRole.NAME)
 LONGEST_OFFSET = 100_000.0
@@ -53,13 +60,25 @@ class Scope:
 
     def expect(self, amount: Quantity, wanted: Dimension, what: str) -> None:
         """Asks back unless the amount has a unit of the wanted kind."""
-        if wanted in UNIT_EXAMPLES and amount.value < 0:
+        if wanted in PER or amount.per:
+            if not (amount.per and UNITS[amount.per].dimension == PER.get(wanted)) and amount.value:
+                units = USUAL_UNITS[PER[wanted]] if wanted in PER else ()
+                swaps = [amount.model_copy(update={"per": unit}) for unit in units]
+                text = (
+                    f"The {what} of {amount.value:g} is for what unit?"
+                    if units
+                    else f"The {what} is no ratio to a size."
+                )
+                raise UnclearError(text, *(Swap(quantity(one), amount, one) for one in swaps))
+        elif wanted in UNIT_EXAMPLES and amount.value < 0:
             raise UnclearError(f"The {what} cannot be negative; give a number from 0 up.")
-        if amount.unit is None:
+        elif amount.unit is None:
             if wanted in UNIT_EXAMPLES and not (amount.value == 0 or (wanted == "share" and amount.si <= 1)):
                 example = UNIT_EXAMPLES[wanted]
-                raise UnclearError(f"The {what} of {amount.value:g} has no unit; add one, such as {example}.")
-        elif UNITS[amount.unit].dimension != wanted:
+                swaps = [amount.model_copy(update={"unit": unit}) for unit in USUAL_UNITS[wanted]]
+                text = f"The {what} of {amount.value:g} has no unit; add one, such as {example}."
+                raise UnclearError(text, *(Swap(quantity(one), amount, one) for one in swaps))
+        elif UNITS[amount.unit].dimension != wanted and amount.unit not in USUAL_UNITS.get(wanted, ()):
             remedy = f"use {UNIT_EXAMPLES[wanted]}" if wanted in UNIT_EXAMPLES else "give the number alone"
             raise UnclearError(f"The {what} is not measured in {UNITS[amount.unit].label}; {remedy}.")
 
@@ -84,12 +103,13 @@ def scoped(query: Query, catalogue: Catalogue) -> Iterator[tuple[Scope, Node]]:
         owner = node if isinstance(node, Features) else owner
         yield Scope(catalogue, owner), node
         for child in node.children():
-            yield from below(owner, child)
+            yield from below((isinstance(node, Operation) and node.said_of) or owner, child)
         for other, part in node.applied_elsewhere() if isinstance(node, Operation) else ():
             yield from below(other, part)
 
-    yield from below(query.subject, query.subject)
-    yield from below(query.subject, query.output)
+    for one in query.each():
+        yield from below(one.subject, one.subject)
+        yield from below(one.subject, one.output)
 
 
 def fields_used(query: Query, catalogue: Catalogue) -> Iterator[FieldUse]:

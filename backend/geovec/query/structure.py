@@ -4,8 +4,7 @@ from string import ascii_uppercase
 
 from geovec.query.catalogue import Catalogue, LayerInfo
 from geovec.query.nodes.features import Features
-from geovec.rules.parts import NAMED_AREAS
-from geovec.rules.roles import FieldRole
+from geovec.rules.parts import naming_field
 
 
 def layers_of(features: Features, catalogue: Catalogue) -> list[str]:
@@ -23,6 +22,4 @@ def kinds_of(features: Features, catalogue: Catalogue) -> set[str]:
 
 
 def name_field(layer: LayerInfo | None) -> str | None:
-    """The field that holds the features' own names, such as NAME, or STATION in subway_stations."""
-    zone = layer.named(FieldRole.ZONE, FieldRole.DISTRICT) if layer and layer.role in NAMED_AREAS else []
-    return next(iter(layer.named(FieldRole.NAME) or zone), None) if layer else None
+    return naming_field(layer.role, {field.name: field.role for field in layer.fields}) if layer else None

@@ -2,8 +2,24 @@
 
 from typing import Literal, NamedTuple
 
-Unit = Literal["m", "km", "ft", "yd", "mi", "m2", "km2", "ha", "acre", "ft2", "yd2", "mi2", "percent"]
-Dimension = Literal["length", "area", "share", "angle", "position", "count", "number", "text"]
+Unit = Literal[
+    "m", "km", "ft", "yd", "mi", "m2", "km2", "ha", "acre", "ft2", "yd2", "mi2", "percent", "degree", "minute"
+]
+Dimension = Literal[
+    "length",
+    "area",
+    "share",
+    "angle",
+    "position",
+    "count",
+    "number",
+    "text",
+    "date",
+    "slope",
+    "time",
+    "per_area",
+    "per_length",
+]
 
 
 class UnitInfo(NamedTuple):
@@ -26,7 +42,11 @@ UNITS: dict[Unit, UnitInfo] = {
     "yd2": UnitInfo("area", 0.9144**2, "sq yd"),
     "mi2": UnitInfo("area", 1609.344**2, "sq miles"),
     "percent": UnitInfo("share", 0.01, "%"),
+    "degree": UnitInfo("angle", 1.0, "°"),
+    "minute": UnitInfo("time", 80.0, "minutes"),  # Of a walk, in metres.
 }
+# A ratio's dimension, and that of what is below its line.
+PER: dict[Dimension, Dimension] = {"per_area": "area", "per_length": "length"}
 IMPERIAL: frozenset[Unit] = frozenset({"ft", "yd", "mi", "acre", "ft2", "yd2", "mi2"})
 
 
@@ -40,4 +60,8 @@ def write_number(number: float) -> str:
 
 def with_unit(number: str, unit: Unit) -> str:
     label = UNITS[unit].label
-    return f"{number}%" if unit == "percent" else f"{number} {label.removesuffix('s') if number == '1' else label}"
+    return (
+        f"{number}{label}"
+        if unit in ("percent", "degree")
+        else f"{number} {label.removesuffix('s') if number == '1' else label}"
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -26,13 +27,16 @@ def describe_values(index: ValueIndex, role: FieldRole, numeric: bool, question:
     `private`, they are made of the question's own words alone.
     """
     counts = index.counts
-    entry = {"kind": "number" if numeric else "text", "distinct": len(counts), "like": False}
+    entry = {"kind": "number" if numeric and not index.labels else "text", "distinct": len(counts), "like": False}
     if not private and role not in SEARCHED and _is_short(counts):
-        return {**entry, "values": dict(counts)}
-    if numeric:
+        labelled: Counter[str] = Counter()
+        for code in counts.keys() & index.labels.keys():
+            labelled[index.labels[code]] += counts[code]
+        return {**entry, "values": {**counts, **dict(sorted(labelled.items()))}}
+    if numeric and not index.labels:
         return {**entry, "values": {number: counts[number] for number in NUMBER.findall(question) if number in counts}}
     values: dict[str, int] = {}
-    for phrase in index.phrases(question, respell=not private and role not in CODES):
+    for phrase in index.phrases(question, respell=not private and role not in CODES, any_order=role is FieldRole.OWNER):
         values.update(_entries(index, phrase, role, private))
     return {**entry, "values": values, "like": True}
 
@@ -45,6 +49,9 @@ def _entries(index: ValueIndex, phrase: Phrase, role: FieldRole, private: bool) 
         if is_code or _is_short(holding):
             return {value: index.counts[value] for value in holding if not is_code or _has_item(value, words)}
     whole = phrase.text.upper() if is_code else phrase.text  # The reader tells a code by its capitals.
+    if role is FieldRole.OWNER and len(words) > 1:  # The very name, if someone has it. Else any with these words.
+        counted = ((pattern, index.count(pattern, phrase.places)) for pattern in (f"& {whole}", f"& {whole} *"))
+        return dict([(pattern, count) for pattern, count in counted if count][:1])
     totals = {whole: index.count(whole, phrase.places)}
     if not is_code:
         wider = [f"# {whole} *"] * (role in ADDRESSES) + [f"* {whole} *"]

@@ -2,6 +2,7 @@
 
 A pattern is some words. Alone they must be the whole value. `*` before or after them allows any other words there, and
 `#` before them allows a house number: "# Main St *" matches "12A Main Street, Unit 3" but not "5 North Main St".
+`&` before them allows any order, as in a person's name. A `*` that touches them matches within a word: "*son", "Thib*".
 """
 
 from __future__ import annotations
@@ -14,11 +15,12 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple
 
-from .words import WORD, full_words
+from .words import WORD, fold, full_words
 
 # What may stand before the words. A single letter after the number is part of it, unless it is a compass point.
 BEFORE = {"": "^", "*": "", "#": r"^(?: \d+(?: (?![nsew])\w(?= ))?)*"}
 QUESTION_WORD = re.compile(f"&|{WORD.pattern}")
+SEVERAL_CODES = re.compile(r"[A-Z\d][-.A-Z\d]{0,5}(?: ?[,;|] ?[A-Z\d][-.A-Z\d]{0,5})+")
 SAME_START = 4
 NEAR_SPELLINGS = 5
 
@@ -27,10 +29,13 @@ class Pattern(NamedTuple):
     before: str
     words: str
     after: str
+    in_words: bool = False
 
     @classmethod
     def parse(cls, pattern: str) -> Pattern:
-        before = pattern[0] if pattern.startswith(("* ", "# ")) else ""
+        if re.search(r"^\*\S|\S\*$", pattern):
+            return cls("*" * pattern.startswith("*"), pattern.strip("*"), "*" * pattern.endswith("*"), True)
+        before = pattern[0] if pattern.startswith(("* ", "# ", "& ")) else ""
         words = pattern[2 * len(before) :]
         return cls(before, words.removesuffix(" *"), "*" * words.endswith(" *"))
 
@@ -40,7 +45,8 @@ class Pattern(NamedTuple):
 
     def shown(self) -> str:
         """As a reading writes it: "… Main St …"."""
-        return f"{'… ' * bool(self.before)}{self.words}{' …' * bool(self.after)}"
+        parts = ["…" * (self.before in ("*", "#")), self.words, "…" * bool(self.after)]
+        return ("" if self.in_words else " ").join(filter(None, parts))
 
 
 class Phrase(NamedTuple):
@@ -51,10 +57,10 @@ class Phrase(NamedTuple):
 
 
 class ValueIndex:
-    """`counts` has the number of features that hold each of a field's values."""
+    """`counts` has the number of features that hold each of a field's values, and `labels` what codes mean."""
 
-    def __init__(self, counts: Mapping[str, int]) -> None:
-        self.counts = counts
+    def __init__(self, counts: Mapping[str, int], labels: Mapping[str, str] | None = None) -> None:
+        self.counts, self.labels = counts, labels or {}
         self._places: dict[str, list[int]] = {}
 
     @cached_property
@@ -63,18 +69,34 @@ class ValueIndex:
 
     def matching(self, pattern: str, among: list[int] | None = None) -> list[str]:
         """Every value that matches, however many there are."""
-        before, text, after = Pattern.parse(pattern)
+        before, text, after, in_words = Pattern.parse(pattern)
+        if in_words:
+            found = re.compile(f"{'' if before else '^'}{re.escape(fold(text))}{'' if after else '$'}").search
+            return [value for value in self.values if found(fold(self.labels.get(value, value)))]
         words = full_words(text)
         if not words:
             return [pattern] if pattern in self.counts else []
+        lines, places = self._lines, self._holding(words[0]) if among is None else among
+        if before == "&":
+            wanted = set(words)
+            holds = wanted.issubset if after else wanted.__eq__
+            return [self.values[at] for at in places if holds(set(lines[at].split()))]
         fits = re.compile(f"{BEFORE[before]} {re.escape(' '.join(words))} {'' if after else '$'}").search
-        lines = self._lines
-        return [self.values[at] for at in (self._holding(words[0]) if among is None else among) if fits(lines[at])]
+        return [self.values[at] for at in places if fits(lines[at])]
+
+    def equal_to(self, value: str) -> list[str]:
+        """The value itself, the codes that have it as their label, and the cells of several codes that hold it."""
+        value = value.strip()
+        return [value, *(code for code, label in self.labels.items() if label == value), *self._cells.get(value, ())]
+
+    def squeezed(self, text: str) -> list[str]:
+        """The values that are this text but for case, punctuation and leading zeros."""
+        return self._by_characters.get(_characters(text), [])
 
     def count(self, pattern: str, among: list[int] | None = None) -> int:
         return sum(self.counts[value] for value in self.matching(pattern, among))
 
-    def phrases(self, question: str, respell: bool) -> Iterator[Phrase]:
+    def phrases(self, question: str, respell: bool, any_order: bool = False) -> Iterator[Phrase]:
         """Each run of the question's words that some value holds.
 
         With `respell`, a word may become a stored one that is nearly the same. Otherwise it can only lose its plural.
@@ -89,7 +111,7 @@ class ValueIndex:
                 grown.append(Phrase(spelling, self._holding(full_words(spelling)[0])))
                 for text, places in growing:
                     longer = f"{text}{between}{spelling}"
-                    run = f" {' '.join(full_words(longer))} "
+                    run = f" {' '.join(full_words(spelling if any_order else longer))} "
                     grown.append(Phrase(longer, [at for at in places if run in self._lines[at]]))
             growing = [phrase for phrase in grown if phrase.places]
             yield from growing
@@ -116,7 +138,22 @@ class ValueIndex:
     @cached_property
     def _lines(self) -> list[str]:
         """Each value's words, between spaces."""
-        return [f" {' '.join(full_words(value))} " for value in self.values]
+        return [f" {' '.join(full_words(self.labels.get(value, value)))} " for value in self.values]
+
+    @cached_property
+    def _cells(self) -> dict[str, list[str]]:
+        cells = defaultdict(list)
+        for value in filter(SEVERAL_CODES.fullmatch, self.values):
+            for code in re.split(r" ?[,;|] ?", value):
+                cells[code].append(value)
+        return cells
+
+    @cached_property
+    def _by_characters(self) -> dict[str, list[str]]:
+        values = defaultdict(list)
+        for value in self.values:
+            values[_characters(value)].append(value)
+        return values
 
     @cached_property
     def _vocabulary(self) -> set[str]:
@@ -129,3 +166,7 @@ class ValueIndex:
             if len(word) >= SAME_START and word.isalpha():
                 words[word[:SAME_START]].append(word)
         return words
+
+
+def _characters(text: str) -> str:
+    return "".join(WORD.findall(fold(text))).lstrip("0")

@@ -33,6 +33,12 @@ def joining_fields(layer: LayerRole, kind: str, fields: Mapping[str, FieldRole])
     return names and names[:1] + named(FieldRole.NAME_SUFFIX)[:1]
 
 
+def naming_field(layer: LayerRole, fields: Mapping[str, FieldRole]) -> str | None:
+    """The field that holds the features' own names, such as NAME, or STATION in subway_stations."""
+    wanted = [FieldRole.NAME, *([FieldRole.ZONE, FieldRole.DISTRICT] * (layer in NAMED_AREAS))]
+    return next((name for role in wanted for name in fields if fields[name] is role), None)
+
+
 def first_rows(layer: LayerRole, columns: Sequence[Sequence[str]]) -> list[int]:
     """For each row, the first row of its feature. `columns` hold the `joining_fields` as text."""
     rows = list(zip(*columns))

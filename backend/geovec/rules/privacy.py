@@ -67,6 +67,8 @@ def needing_permission(query: Json, needed: Iterable[LayerField], catalogue: Jso
     private = private_fields(catalogue)
     output = query.get("output") or {}
     shown = [one for one in output.get("measures", ()) if output["kind"] == "values" and not one.get("layer")]
+    shown += [one["measure"] for one in shown if one["kind"] == "record"]
+    shown += [node["measure"] for node in nodes(query) if node.get("kind") == "empty"]
 
     def is_computed_on(field: Json) -> bool:
         is_text = field["kind"] == "text" or FieldRole(field["role"]) in CODES
@@ -77,10 +79,10 @@ def needing_permission(query: Json, needed: Iterable[LayerField], catalogue: Jso
 
 
 def nodes(value: Any) -> Iterator[Json]:
-    """Every object in a query's JSON."""
+    """Every object in a query's JSON, but for what it asked before."""
     if isinstance(value, dict):
         yield value
-        value = list(value.values())
+        value = [part for key, part in value.items() if key != "before"]
     if isinstance(value, list):
         for item in value:
             yield from nodes(item)

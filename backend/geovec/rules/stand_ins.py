@@ -1,7 +1,7 @@
 """Marks that go to a remote backend in place of private values, and are replaced in whatever comes back.
 
 The values that a query asks for become ⟪is 0⟫, ⟪is 1⟫…, and are matched here. A cell becomes ⟪cell 7⟫, or ⟪cell 7 is 1⟫
-if it matches. Equal cells share a mark only where that ties rows into one parcel or street, so the backend cannot
+if it matches. Equal cells share a mark only where that ties rows together, so the backend cannot
 tell which parcels have the same owner.
 """
 
@@ -9,12 +9,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
+from .joins import join_key
 from .matching import Pattern, ValueIndex
-from .numbers import as_text
+from .numbers import BLANKS, as_text
 from .privacy import Json, LayerField, nodes, private_fields
 from .roles import FieldRole
 from .words import plain_words
@@ -49,6 +50,16 @@ class StandIns:
         self._private = private_fields(catalogue)
         listed = {(layer["name"], field["name"]) for layer in catalogue["layers"] for field in layer["fields"]}
         self._open = listed.difference(self._private).union(sent)
+        self._joined: set[LayerField] = set()
+        for table in (layer for layer in catalogue["layers"] if layer.get("join")):
+            field, layer, to_field = table["join"]
+            ends = {(table["name"], field), (layer, to_field)}
+            # Both ends of a join go as they are, or both as marks that equal keys share.
+            if ends.intersection(sent):
+                self._open |= ends
+            elif not ends <= self._open:
+                self._open -= ends
+                self._joined |= ends
         self._rows = {layer["name"]: layer["count"] for layer in catalogue["layers"] if layer["name"] not in own_ids}
         self._named: set[str] = set()
         self._asked: list[_Asked] = []
@@ -76,25 +87,29 @@ class StandIns:
     def hides(self, layer: str, field: str) -> bool:
         return self._is_private(layer, field) or (layer, field) in self._asked_of
 
-    def column(self, layer: str, field: str, values: Sequence[Any]) -> Sequence[Any]:
+    def column(
+        self, layer: str, field: str, values: Sequence[Any], labels: Mapping[str, str] | None = None
+    ) -> Sequence[Any]:
         """Some of a field's cells as they may go. Give the query first, so that they can say what they match."""
         if not self.hides(layer, field):
             return values
         self.uses += 1
-        texts = list(map(as_text, values))
-        index = ValueIndex(Counter(texts))
+        texts = ["" if text.lower() in BLANKS else text for text in map(as_text, values)]
+        index = ValueIndex(Counter(texts), labels)
         flags: dict[str, str] = defaultdict(str)
         for number in sorted(self._asked_of.get((layer, field), ())):
             value, like = self._asked[number]
-            for text in index.matching(value) if like else [value.strip()]:
+            for text in index.matching(value) if like else index.equal_to(value):
                 flags[text] += f" is {number}"
         role = self._private.get((layer, field), {}).get("role")
-        shared = self._shared_cells if field not in self._named or role in TYING_ROLES else None
+        is_key = (layer, field) in self._joined
+        shared = self._shared_cells if is_key or field not in self._named or role in TYING_ROLES else None
 
         def mark(text: str) -> str:
-            number = len(self._cells) if shared is None else shared.setdefault((layer, field, text), len(self._cells))
+            cell = ("", "", join_key(text)) if is_key else (layer, field, text)
+            number = len(self._cells) if shared is None else shared.setdefault(cell, len(self._cells))
             if number == len(self._cells):
-                self._cells.append(text)
+                self._cells.append(index.labels.get(text, text))
             return f"⟪cell {number}{flags.get(text, '')}⟫"
 
         return [text and mark(text) for text in texts]
@@ -125,6 +140,8 @@ class StandIns:
             return node
         if "kind" not in node and node.keys() & {"source", "layer", "where", "ids"}:
             layers = self._layers_of(node)
+        if node.get("kind") == "record":
+            layers = [node["table"]]
         if node.get("kind") == "field_is":
             return self._concealed_match(node, layers)
         copy = {key: self._concealed(value, layers) for key, value in node.items()}

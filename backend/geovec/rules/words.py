@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from .numbers import NO_NUMBER
+
 WORD = re.compile(r"\d+|[^\W\d_]+")
 ACCENTS = re.compile("[\u0300-\u036f]")
 ABBREVIATIONS = {
@@ -30,3 +32,8 @@ def full_words(text: str) -> list[str]:
     """Plain words with the usual abbreviations written out, so that "Elm St." equals "ELM STREET"."""
     words = plain_words(text.replace("&", " and "))
     return list(map(ABBREVIATIONS.get, words, words))
+
+
+def same_name(text: str) -> str:
+    """One spelling for a name in any case, punctuation and order of words. Empty for one that stands for none."""
+    return "" if text.lower() in NO_NUMBER else " ".join(sorted(plain_words(re.sub(r"[.'’]", "", text))))

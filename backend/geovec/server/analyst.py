@@ -34,8 +34,9 @@ class Analyst:
         parcels = next((layer for layer in layers if layer.name == request.parcels), None)
         if point and parcels is not None and request.in_parcel_crs:
             point = to_degrees(parcels.crs).transform(*point)
+        rasters = list(map(self.uploads.raster, request.rasters))
         return Workspace(
-            layers, request.parcels, request.selection, point, request.tolerance, mark_ids=request.mark_ids
+            layers, request.parcels, request.selection, point, request.tolerance, (), request.mark_ids, rasters
         )
 
     def chosen(self, checkpoint_id: str | None) -> Path | None:

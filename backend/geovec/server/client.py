@@ -16,9 +16,11 @@ from PIL.Image import Image
 from geovec.answer import Answer, MapImage, Need, Workspace, measure, needs, pipeline
 from geovec.answer.pipeline import Prepared, Question
 from geovec.errors import BAD_INPUT, GeoVecError
+from geovec.geometry.records import Records
 from geovec.geometry.scene import Scene
 from geovec.query.schema import Picture, Query
 from geovec.rules.privacy import Json, LayerField, needing_permission
+from geovec.rules.roles import RASTER_VALUES
 from geovec.rules.stand_ins import StandIns
 from geovec.server import outgoing
 from geovec.server.access import API_VERSION, LOOPBACK
@@ -104,10 +106,13 @@ class RemoteBackend:
         catalogue = workspace.catalogue(remote=True)
         sent = [(layer, field) for layer, field in _computed_on(query, workspace) if field in self._send]
         marks = outgoing.stand_ins(workspace, catalogue.model_dump(mode="json"), sent)
+        needed = needs(query, catalogue)
+        vectors = [need for need in needed if need.layer not in workspace.rasters]
         selected = map(workspace.locate, workspace.selection.tolist())
         return {
             "query": marks.query(query.as_json()),
-            "layers": [self._upload_layer(need, workspace, scene, marks) for need in needs(query, catalogue)],
+            "layers": [self._upload_layer(need, workspace, scene, marks) for need in vectors],
+            "rasters": [self._upload_raster(need, vectors, workspace) for need in needed if need not in vectors],
             "parcels": workspace.parcels.name,
             "selection": [
                 (layer.name, marks.feature_id(layer.name, layer.ids[row : row + 1].tolist()[0]))
@@ -159,6 +164,28 @@ class RemoteBackend:
             "whole": whole if len(rows) < len(layer.shaped_rows) else None,
             "role": roles.layer,
             "field_roles": [(field, roles.of(field)) for field in fields],
+            "field_units": [(field, roles.units[field]) for field in fields if field in roles.units],
+            "labels": [
+                (field, *pair)
+                for field in fields
+                if not marks.hides(layer.name, field)
+                for pair in layer.columns[field].labels.items()
+            ],
+            "join": layer.join if isinstance(layer, Records) else None,
+        }
+
+    def _upload_raster(self, need: Need, vectors: list[Need], workspace: Workspace) -> Json:
+        raster = workspace.rasters[need.layer]
+        windows = outgoing.tiles_in_reach(workspace, raster, need.reach, [one.layer for one in vectors])
+        tiles = [(*window[:2], self._upload([raster.values(window).astype("<f4").tobytes()])[0]) for window in windows]
+        return {
+            "name": raster.name,
+            "crs": raster.crs.to_wkt(),
+            "role": raster.roles.layer,
+            "unit": raster.roles.units.get(RASTER_VALUES),
+            "transform": raster.transform[:6],
+            "size": raster.whole[2:],
+            "tiles": tiles,
         }
 
     def _upload(self, contents: Iterable[bytes]) -> list[str]:

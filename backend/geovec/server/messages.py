@@ -15,6 +15,8 @@ from geovec.geometry.layer import Kind
 from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
+from geovec.rules.joins import Join
+from geovec.rules.rasters import MAX_TILES
 from geovec.rules.roles import FieldRole, LayerRole
 
 MAX_LAYERS = 64
@@ -73,18 +75,12 @@ class WholeLayer(Message):
     bounds: tuple[float, float, float, float]
 
 
-class LayerUpload(Message):
-    """`crs` is WKT. `whole` describes the layer when the pages hold only a part of it.
-
-    `role` and `field_roles` are as the client sees them in the whole layer. Without them they are worked out here.
-    """
+class Upload(Message):
+    """`crs` is WKT."""
 
     name: str
     crs: str = Field(max_length=20_000)
-    pages: tuple[Digest, ...] = Field(max_length=MAX_PAGES)
-    whole: WholeLayer | None = None
     role: LayerRole | None = None
-    field_roles: tuple[tuple[str, FieldRole], ...] = ()
 
     def checked_crs(self) -> str:
         if NAMES_A_FILE.search(self.crs):
@@ -93,6 +89,33 @@ class LayerUpload(Message):
             return CRS.from_wkt(self.crs).to_wkt()
         except CRSError as error:
             raise GeoVecError(f"The layer '{self.name}' has no readable CRS; set its CRS in QGIS.") from error
+
+
+class LayerUpload(Upload):
+    """`whole` describes the layer when the pages hold only a part of it. A table has the role `records` and a `join`.
+
+    The roles and units are as the client sees them in the whole layer. Without them they are worked out here.
+    Each of `labels` is a field, a code and its label.
+    """
+
+    pages: tuple[Digest, ...] = Field(max_length=MAX_PAGES)
+    whole: WholeLayer | None = None
+    field_roles: tuple[tuple[str, FieldRole], ...] = ()
+    field_units: tuple[tuple[str, str], ...] = ()
+    labels: tuple[tuple[str, str, str], ...] = ()
+    join: Join | None = None
+
+
+class RasterUpload(Upload):
+    """`transform` takes a column and a row to x and y, as a, b, c, d, e, f. Where no tile is given there is no data.
+
+    A tile is its first column, its first row, and the digest of its cells: little-endian float32, row by row.
+    """
+
+    transform: tuple[float, float, float, float, float, float]
+    size: tuple[Annotated[int, Field(ge=1, lt=2**31)], Annotated[int, Field(ge=1, lt=2**31)]]
+    tiles: tuple[tuple[int, int, Digest], ...] = Field(max_length=MAX_TILES)
+    unit: str | None = None
 
 
 class ReadRequest(Request):
@@ -124,6 +147,7 @@ class AnswerRequest(Request):
 
     query: Query
     layers: list[LayerUpload] = Field(max_length=MAX_LAYERS)
+    rasters: list[RasterUpload] = Field([], max_length=MAX_LAYERS)
     parcels: str
     selection: list[tuple[str, FeatureId]] = []
     point: tuple[float, float] | None = None

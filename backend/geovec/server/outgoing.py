@@ -3,16 +3,22 @@
 import base64
 import json
 from collections.abc import Collection, Iterator
+from itertools import islice
 
 import numpy as np
 import shapely
+from pyproj import CRS
 
 from geovec.answer import Layer, Workspace
-from geovec.geometry.frame import LocalFrame, Rows
+from geovec.errors import GeoVecError
+from geovec.geometry.datum import convert
+from geovec.geometry.frame import WGS84, LocalFrame, Rows
 from geovec.geometry.parts import Parts
+from geovec.geometry.raster import Raster, Window
 from geovec.geometry.scene import Scene
 from geovec.rules.parts import PART_FIELD
 from geovec.rules.privacy import Json, LayerField
+from geovec.rules.rasters import MAX_TILES, TOO_MANY_TILES, tiles
 from geovec.rules.stand_ins import StandIns
 
 PAGE_VERTICES = 100_000
@@ -26,11 +32,31 @@ def stand_ins(workspace: Workspace, catalogue: Json, sent: Collection[LayerField
 def rows_in_reach(workspace: Workspace, layer: Layer, reach: float | None) -> Rows:
     """Also the rows in the model's window, which is less than twice as wide as the selection and the point."""
     anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
-    if reach is None or not len(anchors):
+    if reach is None or not len(anchors) or layer.kind == "table":
         return np.arange(len(layer))
     frame = LocalFrame.among(*workspace.places(anchors).T)
     west, south, east, north = bounds = shapely.total_bounds(workspace.shapes(anchors, frame))
     return layer.rows_near(bounds, frame, max(reach, east - west, north - south) + workspace.tolerance)
+
+
+def tiles_in_reach(workspace: Workspace, raster: Raster, reach: float | None, layers: list[str]) -> list[Window]:
+    """Those under the selection and the point, or else under the layers."""
+    boxes: list[tuple[shapely.Geometry, CRS]]
+    if reach is None:
+        boxes = [(layer.extent, layer.crs) for layer in map(workspace.layer, layers) if layer.kind != "table"]
+    else:
+        anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
+        frame = LocalFrame.among(*workspace.places(anchors).T)
+        box = shapely.box(*shapely.total_bounds(workspace.shapes(anchors, frame))).buffer(reach + 1, join_style="mitre")
+        boxes = [(frame.unproject(box)[0], WGS84)]
+    outlines = [
+        convert(shapely.get_coordinates(box.segmentize(box.length / 64 or 1)), crs, raster.crs) for box, crs in boxes
+    ]
+    columns, rows = ~raster.transform * tuple(np.concatenate(outlines).T)
+    windows = [Window(*tile) for tile in islice(tiles(columns, rows, raster.whole[2:]), MAX_TILES + 1)]
+    if len(windows) > MAX_TILES:
+        raise GeoVecError(TOO_MANY_TILES.format(name=raster.name))
+    return windows
 
 
 def rows_in_scene(workspace: Workspace, layer: Layer, scene: Scene) -> Rows:
@@ -57,7 +83,9 @@ def pages(layer: Layer, rows: Rows, fields: list[str], marks: StandIns, parts: P
             "ids": [marks.feature_id(layer.name, one) for one in layer.ids[rows[part]].tolist()],
             "wkb": [base64.b64encode(wkb).decode() for wkb in shapely.to_wkb(shapes[part])],
             "columns": {
-                field: marks.column(layer.name, field, layer.columns[field].texts[rows[part]].tolist())
+                field: marks.column(
+                    layer.name, field, layer.columns[field].texts[rows[part]].tolist(), layer.columns[field].labels
+                )
                 for field in fields
             },
         }

@@ -4,20 +4,29 @@ import hashlib
 import io
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from cachetools import LRUCache
 from PIL import Image
 from pydantic import ValidationError
+from pyproj import CRS
+from rasterio import Affine
 
 from geovec.errors import GeoVecError
+from geovec.geometry.column import Column
+from geovec.geometry.frame import Floats
 from geovec.geometry.layer import Layer, Whole
 from geovec.geometry.limits import MAX_FEATURES
+from geovec.geometry.raster import Raster, Window
+from geovec.geometry.records import Records
 from geovec.geometry.scene import IMAGE_SIZE
+from geovec.geometry.table import Table
+from geovec.rules.rasters import TILE
+from geovec.rules.roles import LayerRole, Roles
 from geovec.server.failures import Refusal
 from geovec.server.limits import MAX_VALUES, MIB, Limits
-from geovec.server.messages import LayerUpload, Page
+from geovec.server.messages import LayerUpload, Page, RasterUpload
 from geovec.server.nesting import MAX_NESTING, nests_too_deep
 
 # What an entry costs beside its content, so that many tiny ones also fill the cache.
@@ -69,6 +78,25 @@ class Uploads:
                 self._layers[upload] = parsed[upload]
         return [parsed[upload].layer for upload in uploads]
 
+    def raster(self, upload: RasterUpload) -> Raster:
+        whole, tiles, transform = Window(0, 0, *upload.size), {}, Affine(*upload.transform)
+        for left, top, digest in upload.tiles:
+            tile, content = Window(left, top, left + TILE, top + TILE).clipped(whole), self.content(digest)
+            if len(content) != 4 * tile.shape[0] * tile.shape[1] or transform.is_degenerate:
+                raise GeoVecError(f"A tile of the raster '{upload.name}' does not fit its grid; send it again.")
+            tiles[tile] = np.frombuffer(content, "<f4").reshape(tile.shape)
+
+        def read(window: Window) -> Floats:
+            values = np.full(window.shape, np.nan)
+            for tile, cells in tiles.items():
+                if all((common := window.clipped(tile)).shape):
+                    values[common.within(window)] = cells[common.within(tile)]
+            return values
+
+        raster = Raster(upload.name, CRS(upload.checked_crs()).to_2d(), transform, upload.size, read, upload.unit)
+        raster.corrections = {"role": upload.role}
+        return raster
+
     def image(self, digest: str) -> Image.Image:
         try:
             image = Image.open(io.BytesIO(self.content(digest)), formats=["PNG"])
@@ -118,8 +146,16 @@ def _parse_layer(upload: LayerUpload, contents: list[bytes], max_features: int) 
         if len(wkb) > max_features:
             raise Refusal(413, "too_large", f"The layers have over {MAX_FEATURES:,} features; filter '{upload.name}'.")
     whole = Whole(upload.whole.count, upload.whole.bounds, upload.whole.kind) if upload.whole else None
-    layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, columns, whole)
+    labelled = {
+        name: Column(values, labels={code: label for field, code, label in upload.labels if field == name})
+        for name, values in columns.items()
+    }
+    layer: Layer
+    if upload.role is LayerRole.RECORDS:
+        layer = Records(Table(upload.name, ids, labelled), upload.join)
+    else:
+        layer = Layer.from_wkb(upload.name, wkb, upload.checked_crs(), ids, labelled, whole)
     if upload.role:
         roles = {name: role for name, role in upload.field_roles if name in columns}
-        layer.known_roles = replace(layer.roles(), layer=upload.role, fields=roles)
+        layer.known_roles = Roles(upload.role, roles, dict(upload.field_units))
     return layer

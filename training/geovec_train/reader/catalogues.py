@@ -1,10 +1,12 @@
 """Made-up catalogues, and the names and numbers that fill a wording from one."""
 
+from collections import defaultdict
 from random import Random
 from string import ascii_uppercase
 
 from geovec.geometry.layer import Kind
-from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
+from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo, NamedParcel
+from geovec.rules.joins import Join
 
 # A layer's possible names, its geometry, and what people call it.
 THEMES: list[tuple[str, Kind, str]] = [
@@ -39,6 +41,22 @@ NUMBER_FIELDS = {
     "storeys": "storeys|floors",
     "levy": "levy",
 }
+# Fields that most towns have, each with its kind and what fills a wording with it.
+ROLL: list[tuple[str, str, str, str]] = [
+    ("LAND_VAL", "number", "MONEY_FIELD", "land value|LAND_VAL"),
+    ("BLDG_VAL", "number", "MONEY_FIELD", "building value|improvement value"),
+    ("SALE_PRICE", "number", "MONEY_FIELD", "sale price|price"),
+    ("FLOOR_AREA", "number", "NUMBER_FIELD", "floor area"),
+    ("BEDROOMS", "number", "NUMBER_FIELD", "bedrooms"),
+    ("SALE_DATE", "date", "DATE_FIELD", "sale date|SALE_DATE"),
+    ("INSPECTED", "date", "DATE_FIELD", "INSPECTED"),
+    ("MAIL_CITY", "text", "TEXT_FIELD", "mailing city"),
+    ("STYLE", "text", "TEXT_FIELD", "style"),
+    ("SITE_ADDR", "text", "TEXT_FIELD", "address"),
+    ("SEWERED", "text", "FLAG", "sewered"),
+]
+TABLES = {"permits": "permit", "violations": "violation", "inspections": "inspection", "licences": "licence"}
+TEXT_TESTS = "contains {}|contains '{}'|starts with {}|begins with {}|ends with {}|ends in {}|includes {}|containing {}"
 SYLLABLES = "bar bel cor dun el fen gar hol kin lor mar nor os pen quil ros sel tor ul ven wick yar zel"
 AMOUNTS = {
     "LENGTH": "{} ft|{} m|{} feet|{}m|{} metres|{}-foot|{} yards|{} km|a quarter mile|half a mile",
@@ -51,6 +69,12 @@ AMOUNTS = {
     "LENGTH_UNIT": "feet|metres|meters|ft|km|miles|yards",
     "AREA_UNIT": "acres|hectares|square feet|sq ft|square metres|m2|ha",
     "ROADS": "street|road",
+    "MONEY": "${}|$250,000|$1.5 million|$80k|£{}|€{}|300,000|{} dollars",
+    "YEAR": "1900|1950|1987|2005|2016|2023",
+    "DATE": "2019-06-30|March 2020|5 July 2011|January 1, 2018",
+    "DECADE": "1920s|1960s|1980s",
+    "MINUTES": "10 minutes|5 minute|ten-minute|15 min|five minutes|20-minute",
+    "SLOPE": "15%|8 percent|25%|10 degrees",
     "LETTER_RANGE": "A through D|B thru E",
 }
 
@@ -105,11 +129,65 @@ class Town:
             )
             self.spoken["LAYER"] += spoken.split("|")
             self.spoken["PLACE"] += places
+        self._named: list[NamedParcel] = []
+        self._add_records(layers, streets)
         if random.random() < 0.1:  # Everyday words such as "street" and "zoned" must be known without their layer too.
             del layers[random.choice([1, 2])]
         selected = random.choice([4, 4, 6, 8, 12])
-        self.catalogue = Catalogue(parcels=parcels, layers=layers, selection=[parcels] * selected, has_point=True)
+        self.catalogue = Catalogue(
+            parcels=parcels, layers=layers, selection=[parcels] * selected, has_point=True, named=self._named
+        )
         self._letters: list[str] = []
+
+    def _add_records(self, layers: list[LayerInfo], streets: list[str]) -> None:
+        """An assessor's fields, related tables and a raster. Some towns lack owners or the year built."""
+        random, parcels, spoken = self.random, layers[0], defaultdict(list, self.spoken)
+        for name, kind, filled, words in ROLL:
+            parcels.fields.append(FieldInfo.model_validate({"name": name, "kind": kind}))
+            spoken[filled] += words.split("|")
+        spoken["NUMBER_FIELD"] += spoken["MONEY_FIELD"][::3]
+        owners = [f"{invented_name(random)} {random.choice([invented_name(random), 'Holdings'])}" for _ in range(3)]
+        if random.random() < 0.9:
+            held = dict.fromkeys([f"& {owner}" for owner in owners], 3)
+            parcels.fields.append(FieldInfo(name="OWNER1", values=held, like=True, distinct=700))
+        if random.random() < 0.8 and not any(field.name == "YEAR_BUILT" for field in parcels.fields):
+            parcels.fields.append(FieldInfo(name="YR_BUILT", kind="number"))
+        spoken["OWNER_NAME"] = owners
+        spoken["TEXT_FIELD"] += spoken["FIELD"]
+        tested = ["owner", "owner name", *spoken["TEXT_FIELD"]]
+        spoken["TEXT_TEST"] = [
+            f"{random.choice(tested)} {form.format(invented_name(random))}" for form in TEXT_TESTS.split("|")
+        ]
+        for words in (f"{random.randrange(1, 300)} {street}" for street in streets):
+            self._named.append(NamedParcel(words=words, fields={"SITE_ADDR": [words]}))
+            spoken["NAMED_PARCEL"].append(words)
+
+        table, row = random.choice(list(TABLES.items()))
+        kinds = random.sample(["Roofing", "Solar", "Signage", "Noise", "Drainage"], 3)
+        columns = [
+            text_field("kind", kinds),
+            FieldInfo(name="FEE", kind="number"),
+            FieldInfo(name="FILED_DATE", kind="date"),
+        ]
+        layers.append(LayerInfo(name=table, kind="table", fields=columns, join=Join("PIN", parcels.name, "PIN")))
+        spoken |= {"ROW": [row], "ROWS": [table], "ROW_NUMBER_FIELD": ["fee"], "ROW_DATE_FIELD": ["filed date"]}
+        spoken["KIND_OF_ROW"] = [f"{kind.lower()} {row}" for kind in kinds]
+        spoken["KIND_OF_ROWS"] = [f"{kind.lower()} {table}" for kind in kinds]
+        rules = [
+            FieldInfo(name=name, kind="number")
+            for name in ("MIN_LOT_SQFT", "MIN_FRONTAGE_FT", "MAX_COVERAGE_PCT", "MAX_FAR")
+        ]
+        layers.append(LayerInfo(name="standards", kind="table", fields=rules, join=Join("zone", "zoning", "zone_code")))
+        spoken["MINIMUM"] = ["minimum lot size", "required frontage", "minimum size", "min lot area"]
+        spoken["MAXIMUM"] = ["maximum coverage", "allowed coverage", "max FAR", "permitted lot coverage"]
+        counted = [FieldInfo(name=name, kind="number") for name in ("POP2020", "JOBS")]
+        layers.append(LayerInfo(name="tracts", kind="polygon", fields=counted))
+        spoken["OTHER_FIELD"] = ["population", "people", "residents", "jobs"]
+        layers.append(LayerInfo(name=(raster := random.choice(["canopy", "rainfall", "radon"])), kind="raster"))
+        spoken["RASTER"] = [raster]
+        if random.random() < 0.3:
+            layers.append(LayerInfo(name=random.choice(["elevation", "slope"]), kind="raster"))
+        self.spoken = spoken
 
     def new_question(self) -> None:
         letters = ascii_uppercase[: len(self.catalogue.selection)]

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from torch import Tensor
 from torch.nn import functional
 
+from geovec.query.reader.coverage import is_spoken_for
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import BINDING, Mention
 from geovec.query.reader.mentions.quantities import QUANTITY_WORDS
@@ -68,6 +69,7 @@ def align(segments: list[Segment], program: Program, finder: Finder) -> Example 
     tags = ["used" if at in pointers else span[0].tag for at, span in enumerate(spans)]
     for at, (mention, tag) in enumerate(zip(mentions, tags, strict=True)):
         excused = tag == "aside" or (tag == "used" and "unknown" in steps and any(each.filled for each in spans[at]))
+        excused = excused or is_spoken_for(mention, steps, (mentions[one] for one in pointers))
         if (
             mention.kind in BINDING
             and at not in pointers

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geovec.geometry.frame import Floats
+from geovec.geometry.frame import Floats, Rows
 from geovec.geometry.layer import Layer
-from geovec.query.askback import UnclearError
+from geovec.query.askback import Swap, UnclearError
 from geovec.query.evaluation.spatial_joins import FEW, Target, batches
 from geovec.query.evaluation.workspace import Keys, Workspace
 from geovec.query.nodes.features import Features, Rank
@@ -23,6 +23,7 @@ from geovec.rules.roles import MARKER_ROLES, FieldRole
 NO, MAYBE, YES = 0.0, 0.5, 1.0
 # Ranked values this close, relatively, are a tie. It is far below what a survey can tell apart.
 TIE = 1e-6
+MAX_OFFERED = 8
 NEAREST_RADII = (50.0, 400.0, 3200.0)
 
 
@@ -61,12 +62,21 @@ class Evaluator:
         return measure.evaluate(self, keys)
 
     def numbers(self, measure: Measure, keys: Keys) -> Floats:
-        values = self.measure(measure, keys)
+        values = measure.numeric(self, keys)
         if values.dtype == object and any(values):
             what = f"The {measure.noun(Phrases(self.workspace.catalogue()))}"
             example = max(values.tolist(), key=lambda text: (not text.replace(".", "").isdigit(), len(text)))
             raise UnclearError(f"{what} holds text such as “{example}”; only plain numbers can be compared or added.")
         return np.full(len(values), np.nan) if values.dtype == object else values.astype(float)
+
+    def once(self, what: Hashable, keys: Keys, measure: Callable[[Keys], Floats]) -> Floats:
+        """For values that are dear: each feature's is worked out once a query, though the table asks for it again."""
+        known, values = self.remembered.get((what, "values"), (keys[:0], np.empty(0)))
+        if len(new := np.setdiff1d(keys, known)):
+            order = np.argsort(known := np.concatenate([known, new]))
+            known, values = known[order], np.concatenate([values, measure(new)])[order]
+            self.remembered[what, "values"] = known, values
+        return values[np.searchsorted(known, keys)]
 
     def truth(self, condition: Condition, keys: Keys) -> Floats:
         return condition.evaluate(self, keys)
@@ -77,10 +87,7 @@ class Evaluator:
         of_rows = truth(rows)
         if len(rows) == len(keys):
             return of_rows
-        found = np.full(len(keys), MAYBE)
-        found[owner[of_rows == NO]] = NO
-        found[owner[of_rows == YES]] = YES
-        return found
+        return any_of(owner, of_rows, len(keys))
 
     def target(self, features: Features) -> Target:
         if features not in self._targets:
@@ -109,7 +116,22 @@ class Evaluator:
             truth = self.truth(condition, keys)
             found.keys = workspace.joined(keys[truth == YES]) if by_segment else keys[truth == YES]
             found.steps.append(Step(condition, len(found.keys), keys[truth != YES], int((truth == MAYBE).sum())))
+        if features.single and len(found.keys) != 1:
+            raise self._not_one(features, found.keys)
         return self._rank(found, features.rank) if features.rank else found
+
+    def _not_one(self, features: Features, keys: Keys) -> UnclearError:
+        workspace = self.workspace
+        asked = Phrases(workspace.catalogue()).conditions(features.where, features, plural=len(keys) > 0)
+        if not len(keys):
+            return UnclearError(f"No parcel {asked}; check it, or select the parcel.", code="no_such_parcel")
+        ids = workspace.ids(keys[:MAX_OFFERED])
+        swaps = [
+            Swap(workspace.name(key), features, Features(ids=(one,)))
+            for key, one in zip(keys.tolist(), ids, strict=False)
+        ]
+        swaps.append(Swap(f"All {len(keys):,} of them", features, Features(ids=tuple(workspace.ids(keys)))))
+        return UnclearError(f"{len(keys):,} parcels {asked}. Which one?", *swaps, code="several_parcels")
 
     def candidates(
         self, features: Features, output: Node | None = None, limit: tuple[Features, float] | None = None
@@ -125,8 +147,8 @@ class Evaluator:
             keys = np.array(list(dict.fromkeys(workspace.key_of(features.layer, one) for one in features.ids)))
         else:
             keys = workspace.whole(self._layer_keys(workspace.layer(features.layer), limit))
-            keys = self._without_rights_of_way(features, output, keys)
-        for reference in self._references(features, output):
+            keys = keys if features.single else self._without_rights_of_way(features, output, keys)
+        for reference in () if features.single else self._references(features, output):
             members = np.isin(keys, self.target(reference).keys)
             # "Do these touch each other?" measures a set against itself.
             if (features.source == "layer" and not features.ids) or not members.all():
@@ -165,7 +187,7 @@ class Evaluator:
     def _references(self, features: Features, output: Node | None) -> Iterator[Features]:
         """The sets whose own members are no answer: "within 100 m of X" never lists X."""
         workspace = self.workspace
-        searching = features.source == "layer" and not features.ids
+        searching = features.source == "layer" and not (features.ids or features.single)
         cut = features.rank and features.rank.limit  # The largest parcel is the same one whatever is asked of it.
         nodes: list[Node] = [*features.where, *filter(None, [features.rank, None if cut else output])]
         while nodes:
@@ -176,7 +198,7 @@ class Evaluator:
             nodes.extend(node.children())
             if to is None:
                 continue
-            one_place = to.source != "layer" or to.ids or (to.rank and to.rank.limit)
+            one_place = to.source != "layer" or to.ids or to.single or (to.rank and to.rank.limit)
             # Orchards near another orchard are an answer, and so is an orchard that borders one.
             other_kind = searching and not set(to.where) <= set(features.where)
             is_gap = isinstance(node, Measure) and node.nearest_to
@@ -211,6 +233,14 @@ class Evaluator:
         if start < len(keys):
             start -= int(np.isclose(values[:start], values[start], rtol=TIE, atol=slack).sum())
         return Found(keys[start:end], found.steps, (keys, values), len(found.keys) - len(keys), start)
+
+
+def any_of(own: Rows, truth: Floats, count: int) -> Floats:
+    """For each of `count` features, whether any of its rows holds. With no row that can tell, it is MAYBE."""
+    found = np.full(count, MAYBE)
+    found[own[truth == NO]] = NO
+    found[own[truth == YES]] = YES
+    return found
 
 
 def known_sum(values: Floats) -> float:

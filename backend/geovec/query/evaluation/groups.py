@@ -11,6 +11,7 @@ from geovec.geometry.parts import components
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.land import joined_pairs, sizes_counted_once
 from geovec.query.evaluation.workspace import Keys, Workspace
+from geovec.query.nodes.operation import Labels
 
 MAX_GROUPS_TRIED = 500_000
 
@@ -26,19 +27,28 @@ def count_blocks(workspace: Workspace, keys: Keys) -> int:
     return len(np.unique(components(*joined_pairs(parts, workspace.tolerance), len(parts))))
 
 
-def find_groups(workspace: Workspace, keys: Keys, goal: float, max_parcels: int | None) -> list[tuple[Keys, float]]:
+def find_groups(
+    workspace: Workspace, keys: Keys, goal: float, max_parcels: int | None, same: Labels | None = None
+) -> list[tuple[Keys, float]]:
     """Groups of two or more that reach `goal` m², with their areas, largest first.
 
     Without `max_parcels` they are the unbroken blocks. With it, every parcel that is too small alone and can be in
     such a group is in at least one of them, so groups may share parcels.
+    With `same`, only parcels that share a label join.
     """
     if not len(keys):
         return []
     shapes = _in_one_frame(workspace, keys)
     links = joined_pairs(shapes, workspace.tolerance)
+    if same:
+        held: list[set[str]] = [set() for _ in keys]
+        for index, identity in zip(same.own.tolist(), same.identity.tolist(), strict=True):
+            held[index].update(filter(None, [identity]))
+        alike = np.array([bool(held[one] & held[other]) for one, other in np.column_stack(links).tolist()], dtype=bool)
+        links = links[0][alike], links[1][alike]
     if max_parcels is None:
-        areas = sizes_counted_once(workspace, keys, lambda batch: batch.shapes)
         numbers = components(*links, len(keys))
+        areas = sizes_counted_once(workspace, keys, lambda batch: batch.shapes, numbers)
         blocks = np.split(np.argsort(numbers, kind="stable"), np.cumsum(np.bincount(numbers))[:-1])
         found = [(block.tolist(), areas[block].sum()) for block in blocks if np.count_nonzero(areas[block] > 1) > 1]
     else:

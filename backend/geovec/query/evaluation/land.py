@@ -62,10 +62,12 @@ def largest_pieces(land: Geometries) -> Geometries:
     return largest
 
 
-def sizes_counted_once(workspace: Workspace, keys: Keys, land: Callable[[Batch], Geometries]) -> Floats:
+def sizes_counted_once(
+    workspace: Workspace, keys: Keys, land: Callable[[Batch], Geometries], groups: Rows | None = None
+) -> Floats:
     """The area of each feature's land that no earlier feature's land covers, or for lines its length.
 
-    They add up to the size of the union.
+    They add up to the size of the union; with a number for each in `groups`, to that of each group's.
     """
     everyone = Target(workspace, keys)
     of_lines = everyone.dimensions == {1}
@@ -73,6 +75,10 @@ def sizes_counted_once(workspace: Workspace, keys: Keys, land: Callable[[Batch],
     def fresh_sizes(batch: Batch) -> Floats:
         pairs = everyone.pairs(batch)
         pairs = pairs.take(pairs.keys < batch.keys[pairs.own])
+        if groups is not None:
+            order = np.argsort(keys)
+            others = order[np.searchsorted(keys, pairs.keys, sorter=order)]
+            pairs = pairs.take(groups[batch.positions[pairs.own]] == groups[others])
         pairs = pairs.take(~shapely.touches(batch.shapes[pairs.own], pairs.shapes))
         own = land(batch).copy()
         if len(pairs.own):

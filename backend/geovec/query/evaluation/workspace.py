@@ -13,9 +13,10 @@ from geovec.geometry.frame import WGS84, Floats, Geometries, LocalFrame, Mask, R
 from geovec.geometry.layer import Layer
 from geovec.geometry.parts import Parts, unite
 from geovec.geometry.predicates import TOLERANCE
+from geovec.geometry.raster import Raster
 from geovec.query.askback import UnclearError
-from geovec.query.catalogue import Catalogue, Term, describe_layer
-from geovec.rules.parts import full_name, joining_fields
+from geovec.query.catalogue import Catalogue, Term, describe_layer, describe_raster, named_parcels
+from geovec.rules.parts import full_name, joining_fields, naming_field
 from geovec.rules.roles import LayerRole, Roles
 
 FeatureId = int | str
@@ -42,9 +43,11 @@ class Workspace:
         tolerance: float = TOLERANCE,
         terms: Sequence[Term] = (),
         mark_ids: bool = False,
+        rasters: Sequence[Raster] = (),
     ) -> None:
+        self.rasters = {raster.name: raster for raster in rasters}
         self.layers = {layer.name: layer for layer in sorted(layers, key=lambda layer: layer.name != parcels)}
-        if len(self.layers) < len(layers):
+        if len({*self.layers, *self.rasters}) < len(layers) + len(rasters):
             raise GeoVecError("Two layers have the same name; rename one of them.")
         if not 0 < tolerance <= MAX_TOLERANCE:
             raise GeoVecError(
@@ -53,6 +56,7 @@ class Workspace:
         if point and not (abs(point[0]) <= 360 and abs(point[1]) <= 90):
             raise GeoVecError("The point is not in degrees; give its longitude and then its latitude, in WGS 84.")
         self.parcels = self.layer(parcels)
+        self.rasters = {name: raster.aligned_with(self.parcels.crs) for name, raster in self.rasters.items()}
         self.layers = {name: layer.aligned_with(self.parcels) for name, layer in self.layers.items()}
         self.point, self.tolerance, self.terms, self.mark_ids = point, tolerance, list(terms), mark_ids
         self._numbered = [*self.layers.values(), Layer("point", as_array(shapely.Point(*point or ())), WGS84)]
@@ -85,19 +89,21 @@ class Workspace:
 
     def catalogue(self, question: str | None = None, remote: bool = False) -> Catalogue:
         """Without a question it lists no values, and so costs nothing."""
+        layers = [describe_layer(layer, self.roles(layer), question, remote) for layer in self.layers.values()]
         return Catalogue(
             parcels=self.parcels.name,
-            layers=[describe_layer(layer, self.roles(layer), question, remote) for layer in self.layers.values()],
+            layers=[*layers, *map(describe_raster, self.rasters.values())],
             selection=[self.locate(key)[0].name for key in self.selection.tolist()],
             has_point=self.point is not None,
             terms=self.terms,
+            named=named_parcels(question, self.parcels, self.roles(self.parcels)) if question else [],
         )
 
     def key_of(self, layer_name: str | None, feature_id: FeatureId) -> int:
         """Any row of a parcel stands for all of it. A segment that is pointed at stays a segment."""
         layer = self.layer(layer_name)
         rows = layer.rows_of(feature_id)
-        keys = self.keys_of(layer, rows[layer.dimensions[rows] >= 0])
+        keys = self.keys_of(layer, rows if layer.kind == "table" else rows[layer.dimensions[rows] >= 0])
         keys = self.whole(keys) if layer is self.parcels or len(keys) > 1 else keys
         if not len(keys):
             raise GeoVecError(f"The geometry of feature {feature_id} of '{layer.name}' is empty; choose another one.")
@@ -152,6 +158,11 @@ class Workspace:
         keys = np.where(parts.rows[at] == self.rows(keys), joined, keys)
         return keys[np.sort(np.unique(keys, return_index=True)[1])]
 
+    def with_shapes(self, keys: Keys) -> Keys:
+        """The keys less those of tables' rows."""
+        rows = [positions for layer, positions, _ in self.by_layer(keys) if layer.kind == "table"]
+        return np.delete(keys, np.concatenate(rows)) if rows else keys
+
     def is_joined(self, keys: Keys) -> Mask:
         return keys > ONE_ROW
 
@@ -183,6 +194,28 @@ class Workspace:
         fields = joining_fields(roles.layer, layer.kind, roles.fields) if layer.kind == "line" else []
         texts = [layer.columns[field].texts[rows] for field in fields]
         return [full_name(*row) for row in zip(*texts, strict=True)] if fields else None
+
+    def own_name(self, key: int) -> str:
+        """What a street, a school or a zone is called. Parcels go by their ids."""
+        layer, row = self.locate(key)
+        if names := self.line_names(layer, np.array([row])):
+            return names[0]
+        roles = self.roles(layer)
+        field = None if layer is self.parcels else naming_field(roles.layer, roles.fields)
+        return layer.columns[field].texts[row] if field else ""
+
+    def label(self, key: int) -> str:
+        """A feature's id, as a sentence writes it."""
+        layer, row = self.locate(key)
+        return f"⟦{self.ids(np.array([key]))[0]}⟧" if self.mark_ids else str(layer.ids[row])
+
+    def name(self, key: int, bare: bool = False) -> str:
+        """Its own name, or else its id; `bare` leaves the word "parcel" out."""
+        if key == self.point_key:
+            return "the point"
+        layer = self.locate(key)[0]
+        kind = ("" if bare else "parcel") if layer is self.parcels else layer.name
+        return self.own_name(key) or f"{kind} {self.label(key)}".strip()
 
     def locate(self, key: int) -> tuple[Layer, int]:
         return self._numbered[(key & ONE_ROW) >> ROW_BITS], key & (1 << ROW_BITS) - 1

@@ -50,7 +50,8 @@ class Features(Node):
     | point | "where I clicked" | |
     | result | "those", after an answer that was cut by a rank | `of`, the earlier subject |
 
-    A feature that is named by a field's value ("Mill Lane") is its layer with a `FieldIs`.
+    A feature that is named by a field's value ("Mill Lane") is its layer with a `FieldIs`. With `single`, the
+    asker meant one parcel, as by its address, so none or several are asked back.
     """
 
     source: Literal["layer", "selection", "point", "result"] = "layer"
@@ -61,6 +62,7 @@ class Features(Node):
     of: "Features | None" = None
     where: tuple[AnyCondition, ...] = ()
     rank: Rank | None = None
+    single: bool | None = None
 
     @model_validator(mode="after")
     def _takes_only_its_own_keys(self) -> Self:

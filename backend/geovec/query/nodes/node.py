@@ -37,14 +37,15 @@ class Node(BaseModel):
 
 
 class Quantity(Node):
-    """A number as the asker gave it: "2 ha", "30%". Counts, degrees, ratios and fields' values have no unit."""
+    """A number as the asker gave it: "2 ha", "30%", "50 per sq ft". A date is 2021, 202103 or 20210305."""
 
     value: float
     unit: Unit | None = None
+    per: Unit | None = None
 
     @property
     def si(self) -> float:
-        return self.value * (UNITS[self.unit].si if self.unit else 1.0)
+        return self.value * (UNITS[self.unit].si if self.unit else 1.0) / (UNITS[self.per].si if self.per else 1.0)
 
     def grown(self, share: float) -> Self:
         return self.model_copy(update={"value": self.value + abs(self.value) * share})

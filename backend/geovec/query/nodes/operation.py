@@ -8,13 +8,15 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Union
 
+import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, GetCoreSchemaHandler
 
-from geovec.geometry.frame import Floats, Geometries, LocalFrame
+from geovec.geometry.frame import Floats, Geometries, LocalFrame, Rows, as_array
 from geovec.query.nodes.node import Node, Quantity
 from geovec.query.units import Dimension
 from geovec.query.wording.text import COMPARISONS, Clause, quantity
+from geovec.rules.numbers import as_text
 
 if TYPE_CHECKING:
     from geovec.query.askback import Choice
@@ -51,6 +53,17 @@ class Fetch(NamedTuple):
     around: "Features"
     reach: float = 0.0
     fields: tuple[str, ...] = ()
+
+
+class Labels(NamedTuple):
+    """What features are grouped by. Each entry has a feature's index, what must be equal, and how to show it.
+
+    A feature has several entries if its rows differ, and an empty `identity` if it has no value.
+    """
+
+    own: Rows
+    identity: NDArray[np.object_]
+    shown: NDArray[np.object_]
 
 
 class Operation(Node):
@@ -98,6 +111,16 @@ class Operation(Node):
         return False
 
     @property
+    def takes_tables(self) -> bool:
+        """Whether it can do without shapes, and so be said of a table's rows or against them."""
+        return self.per_row
+
+    @property
+    def said_of(self) -> "Features | None":
+        """The features that its own measure is taken of, if they are not its owner."""
+        return None
+
+    @property
     def against(self) -> "Features | None":
         """The features that others are measured against, which are no answer themselves."""
         return getattr(self, "to", None)
@@ -136,9 +159,37 @@ class Measure(Operation):
         """A clause to go with its total, where that could be meant in a second way."""
         return None
 
-    def limit(self, amount: Quantity) -> float:
-        """The number that its values are compared with."""
-        return amount.si
+    def numeric(self, evaluator: "Evaluator", keys: "Keys") -> NDArray[Any]:
+        """Its values for comparing and adding, where those that it shows are labels."""
+        return self.evaluate(evaluator, keys)
+
+    def labels(self, evaluator: "Evaluator", keys: "Keys") -> Labels:
+        texts = as_array([as_text(value) for value in self.evaluate(evaluator, keys).tolist()])
+        return Labels(np.arange(len(keys)), texts, texts)
+
+    @property
+    def is_ordered(self) -> bool:
+        """Whether a breakdown by it goes in the order of its labels' identities, and not largest first."""
+        return False
+
+    def records(self, evaluator: "Evaluator", keys: "Keys") -> "tuple[Rows, Keys, Measure] | None":
+        """If it comes from a table: each related row's feature, the rows, and what is measured of them."""
+        return None
+
+    def comparable(self, evaluator: "Evaluator", values: Floats, amount: Quantity) -> tuple[Floats, float]:
+        """Its values and an amount, in the same terms."""
+        return values, amount.si
+
+    def is_area(self, scope: "Scope") -> bool:
+        """Also if it is a field of areas whose unit is not known."""
+        return self.dimension == "area"
+
+    def check_unit(self, scope: "Scope", wanted: Dimension) -> None:
+        """Asks back if it is a plain number that meets a measure on the ground, and may well have a unit."""
+
+    def within(self, say: "Statements", limit: Quantity) -> Iterable[Drawn]:
+        """Evidence of where it is at most `limit`, such as a radius."""
+        return ()
 
     def check_limit(self, amount: Quantity, scope: "Scope") -> None:
         scope.expect(amount, self.dimension, self.noun(scope.say))
@@ -205,6 +256,10 @@ class Condition(Operation):
     def behind(self, scope: "Scope") -> Measure | None:
         """The value that shows why it holds or fails."""
         return None
+
+    def columns(self, scope: "Scope") -> Iterable[Measure]:
+        """All the values that a table should show for it."""
+        return filter(None, [self.behind(scope)])
 
     def eased(self, share: float) -> "Condition":
         """Made easier to meet by about this share, for near misses. A negative share makes it harder."""

@@ -1,12 +1,13 @@
 """What can be reported about a subject, and the query that joins the two."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from geovec.query.nodes.features import MAX_QUESTION_LENGTH, Features
 from geovec.query.nodes.node import Node, Quantity
-from geovec.query.nodes.operation import AnyCondition, AnyMeasure, Condition
+from geovec.query.nodes.operation import AnyCondition, AnyMeasure, Condition, Measure
 from geovec.query.units import Unit
 
 MAX_DEPTH = 16
@@ -19,11 +20,43 @@ class Listing(Node):
     kind: Literal["list"] = "list"
 
 
-class Count(Node):
+class Having(Node):
+    """Which groups of a breakdown to keep: "with over 5 acres in all", "the three with the most"."""
+
+    op: Literal["<", "<=", "=", ">=", ">"] | None = None
+    value: Quantity | None = None
+    order: Literal["ascending", "descending"] = "descending"
+    limit: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _compares_with_something(self) -> Self:
+        if (self.op is None) != (self.value is None):
+            raise ValueError("`op` goes with `value`")
+        return self
+
+
+class Breakdown(Node):
+    """As in "for each land use", "by ward and by owner"."""
+
+    by: AnyMeasure | None = None
+    then_by: AnyMeasure | None = None
+    having: Having | None = None
+
+    @model_validator(mode="after")
+    def _has_a_first_key(self) -> Self:
+        if self.by is None and (self.then_by or self.having):
+            raise ValueError("`then_by` and `having` go with `by`")
+        return self
+
+    @property
+    def keys(self) -> list[Measure]:
+        return [key for key in (self.by, self.then_by) if key]
+
+
+class Count(Breakdown):
     """As in "how many …", perhaps "for each land use"."""
 
     kind: Literal["count"] = "count"
-    by: AnyMeasure | None = None
 
 
 class Values(Node):
@@ -33,13 +66,27 @@ class Values(Node):
     measures: tuple[AnyMeasure, ...] = Field(min_length=1)
 
 
-class Summary(Node):
+class Summary(Breakdown):
     """As in "combined size", "average width", perhaps "for each land use". A share's total is that of all the land."""
 
     kind: Literal["summary"] = "summary"
     statistic: Literal["total", "mean", "median", "minimum", "maximum"]
     measure: AnyMeasure
-    by: AnyMeasure | None = None
+
+
+class Distinct(Node):
+    """As in "how many different owners", "which uses are there": the values, with how many have each."""
+
+    kind: Literal["distinct"] = "distinct"
+    measure: AnyMeasure
+
+
+class Changes(Node):
+    """As in "which dropped out": what `earlier` held and the subject does not, or the other way round."""
+
+    kind: Literal["changes"] = "changes"
+    earlier: Features
+    which: Literal["both", "dropped", "added"] = "both"
 
 
 class Proportion(Node):
@@ -70,6 +117,7 @@ class Groups(Node):
     kind: Literal["groups"] = "groups"
     area: Quantity
     max_parcels: int | None = Field(default=None, ge=2)
+    same: AnyMeasure | None = None  # "With the same owner".
 
 
 class Explain(Node):
@@ -97,18 +145,43 @@ class Picture(Node):
 
 
 Output = Annotated[
-    Listing | Count | Values | Summary | Proportion | Check | Contiguous | Groups | Explain | NearMisses | Picture,
+    Listing
+    | Count
+    | Values
+    | Summary
+    | Distinct
+    | Changes
+    | Proportion
+    | Check
+    | Contiguous
+    | Groups
+    | Explain
+    | NearMisses
+    | Picture,
     Field(discriminator="kind"),
 ]
 
 
 class Query(Node):
-    """`units` are those that the answer is asked for in: "…, in yards"."""
+    """`units` are those that the answer is asked for in: "…, in yards".
+
+    `also` is a second thing asked in the same breath. `before` is the subject as it was until a follow-up changed it,
+    and is no part of what is asked.
+    """
 
     version: Literal[1] = 1
     subject: Features = Field(default_factory=lambda: Features())
     output: Output = Listing()
     units: tuple[Unit, ...] = ()
+    also: "Query | None" = None
+    before: Features | None = None
+
+    def children(self) -> Iterator[Node]:
+        yield from filter(None, (self.subject, self.output, self.also))
+
+    def each(self) -> "list[Query]":
+        """The things that it asks, one by one."""
+        return [self.model_copy(update={"also": None}), *self.also.each()] if self.also else [self]
 
     @model_validator(mode="after")
     def _is_small(self) -> Self:

@@ -14,6 +14,7 @@ from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
 from geovec.query.nodes.operation import Drawn
 from geovec.query.operations.ground import GroundMeasure
+from geovec.query.operations.radius import rings
 from geovec.query.scope import Scope
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
@@ -85,6 +86,9 @@ class Distance(GroundMeasure):
 
     def evidence(self, say: Statements, batch: Batch, lines: bool) -> Drawn | None:
         return Drawn("gap", self.lines(say.evaluator, batch), batch.frame) if lines else None
+
+    def within(self, say: Statements, limit: Quantity) -> Iterable[Drawn]:
+        return rings(say, self.to, limit) if self.between == "edges" else ()
 
     def alternatives(self) -> dict[str, dict[str, str]]:
         return {"between": {"edges": "edge to edge", "centres": "centre to centre", "boundary": "to boundary"}}

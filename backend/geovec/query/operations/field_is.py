@@ -1,6 +1,7 @@
 """Whether a field holds one of some values."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -8,15 +9,18 @@ from pydantic import Field
 
 from geovec.geometry.column import Column
 from geovec.geometry.frame import Floats
+from geovec.query.askback import Choice
 from geovec.query.evaluation.evaluator import MAYBE, NO, YES, Evaluator
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
-from geovec.query.nodes.operation import Condition, Measure
+from geovec.query.nodes.operation import Condition, Measure, Note
 from geovec.query.operations.field_value import FieldValue
 from geovec.query.scope import Scope
 from geovec.query.wording.phrases import Phrases
+from geovec.query.wording.statements import Outcome
 from geovec.query.wording.text import Clause, join
 from geovec.rules.matching import Pattern
+from geovec.rules.numbers import BLANKS
 
 
 class FieldIs(Condition):
@@ -33,7 +37,7 @@ class FieldIs(Condition):
 
     def matches(self, value: str, column: Column) -> list[str]:
         """The column's texts that one of `values` stands for."""
-        return column.index.matching(value) if self.like else [value.strip()]
+        return column.index.matching(value) if self.like else column.index.equal_to(value)
 
     def shown(self, value: str) -> str:
         return Pattern.parse(value).shown() if self.like else value
@@ -53,8 +57,7 @@ class FieldIs(Condition):
         for layer, positions, rows in evaluator.workspace.by_layer(keys):
             column = evaluator.workspace.column(layer, self.field)
             wanted = {text for value in self.values for text in self.matches(value, column)}
-            texts = column.texts[rows]
-            truth[positions] = [YES if text in wanted else NO if text else MAYBE for text in texts.tolist()]
+            truth[positions] = column.mapped(partial(_holds, wanted))[rows]
         return truth
 
     def phrase(self, say: Phrases, owner: Features, plural: bool, negated: bool) -> str:
@@ -70,5 +73,20 @@ class FieldIs(Condition):
         ]
         return f"{self.field} {join(listed, 'or')}"
 
+    def notes(self, outcome: Outcome) -> Iterable[Note]:
+        """A name that someone has exactly leaves out longer ones, such as a couple's."""
+        exact = tuple(f"{value} *" for value in self.values if self.like and value[0] == "&" and value[-1] != "*")
+        if exact and self in outcome.query.subject.where:
+            wider = self.model_copy(update={"values": exact})
+            if len(keys := outcome.otherwise_meeting(outcome.dropped_by(self), self, wider)):
+                choice = Choice(label="Include those", query=outcome.query.replacing(self, wider))
+                yield Note(
+                    "longer_name", f"these have that name within a longer one: {outcome.say.names(keys)}", choice
+                )
+
     def behind(self, scope: Scope) -> Measure:
         return FieldValue(field=self.field)
+
+
+def _holds(wanted: set[str], text: str) -> float:
+    return YES if text in wanted else MAYBE if text.lower() in BLANKS else NO

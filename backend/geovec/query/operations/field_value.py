@@ -7,43 +7,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geovec.geometry import predicates
-from geovec.geometry.frame import Geometries, Rows, as_array
+from geovec.geometry.frame import Floats, Geometries, Rows
+from geovec.geometry.layer import Layer
 from geovec.geometry.parts import unite
-from geovec.query.askback import UnclearError
+from geovec.query.askback import Kept, Swap, UnclearError
 from geovec.query.evaluation import relations
 from geovec.query.evaluation.evaluator import Evaluator, known_sum
 from geovec.query.evaluation.land import clipped, one_of_each_stack
 from geovec.query.evaluation.spatial_joins import Batch, Target, batches, gather
-from geovec.query.evaluation.workspace import Keys
+from geovec.query.evaluation.workspace import Keys, Workspace
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
-from geovec.query.nodes.operation import Fetch, Measure
-from geovec.query.scope import Scope
-from geovec.query.units import Dimension, write_number
+from geovec.query.nodes.operation import Fetch, Labels, Measure
+from geovec.query.scope import USUAL_UNITS, Scope
+from geovec.query.units import UNITS, Dimension, Unit, write_number
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Outcome, Statements
 from geovec.query.wording.text import COMPARISONS, Clause, join, quantity
-from geovec.rules.numbers import as_text
-from geovec.rules.roles import FieldRole
+from geovec.rules.numbers import YEARS, as_text
+from geovec.rules.roles import YEAR, FieldRole
 
 # Where the pieces of a parcel have different values of these, the parcel has their sum.
 ADDITIVE = {
     *(FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE),
     *(FieldRole.RECORDED_AREA, FieldRole.BUILDING_AREA, FieldRole.UNITS),
 }
+ALL = slice(None)
 
 
 class FieldValue(Measure):
-    """As in "its assessed value"; with `layer`, the value of what it overlaps there: "which ward is it in"."""
+    """As in "its assessed value"; with `layer`, the value of what it overlaps there: "which ward is it in".
+
+    With `unit`, its numbers are amounts of that, and can meet what is measured on the ground.
+    """
 
     kind: Literal["field"] = "field"
     field: str
     layer: str | None = None
+    unit: Unit | None = None
 
     @property
     def dimension(self) -> Dimension:
         """It may turn out to hold text."""
-        return "number"
+        return UNITS[self.unit].dimension if self.unit else "number"
 
     def fields(self, scope: Scope) -> Iterable[tuple[str, str]]:
         return [(layer, self.field) for layer in ([self.layer] if self.layer else scope.layers())]
@@ -52,14 +58,23 @@ class FieldValue(Measure):
         return [Fetch(self.layer, scope.owner)] if self.layer else ()
 
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> NDArray[Any]:
+        return self._values(evaluator, keys, labelled=self.unit is None)
+
+    def numeric(self, evaluator: Evaluator, keys: Keys) -> NDArray[Any]:
+        return self._values(evaluator, keys, labelled=False)
+
+    def _values(self, evaluator: Evaluator, keys: Keys, labelled: bool) -> NDArray[Any]:
         workspace = evaluator.workspace
         if self.is_looked_up(evaluator, keys):
-            largest = as_array([next(iter(shares), "") for shares in self.shares(evaluator, keys)])
-            if workspace.column(workspace.layer(self.layer), self.field).numbers is None:
-                return largest
-            return np.array([float(text or "nan") for text in largest])
+            layer = workspace.layer(self.layer)
+            stored = self._stored(workspace, layer, labelled)
+            by_text = dict(zip(workspace.column(layer, self.field).shown.tolist(), stored.tolist(), strict=True))
+            blank = "" if stored.dtype == object else np.nan
+            return np.array(
+                [by_text.get(next(iter(one), ""), blank) for one in self.shares(evaluator, keys)], stored.dtype
+            )
         owner, rows = workspace.split(keys)
-        values = self._of_rows(evaluator, rows)
+        values = self._of_rows(evaluator, rows, labelled)
         if len(rows) == len(keys):
             return values
         starts = np.searchsorted(owner, np.arange(len(keys) + 1))
@@ -70,18 +85,43 @@ class FieldValue(Measure):
             found[index] = _of_feature(values[starts[index] : starts[index + 1]], adds_up)
         return found
 
+    def labels(self, evaluator: Evaluator, keys: Keys) -> Labels:
+        workspace = evaluator.workspace
+        if self.is_looked_up(evaluator, keys):
+            return super().labels(evaluator, keys)
+        own, rows = workspace.split(keys)
+        identity, shown = np.empty((2, len(rows)), dtype=object)
+        for layer, positions, at in workspace.by_layer(rows):
+            column, stored = workspace.column(layer, self.field), self._stored(workspace, layer, True)[at]
+            shown[positions] = stored if stored.dtype == object else np.where(np.isnan(stored), "", column.shown[at])
+            is_name = workspace.roles(layer).of(self.field) is FieldRole.OWNER
+            identity[positions] = column.names[at] if is_name else shown[positions]
+        return Labels(own, identity, shown)
+
     @property
     def per_row(self) -> bool:
         return self.layer is None
 
-    def _of_rows(self, evaluator: Evaluator, keys: Keys) -> NDArray[Any]:
+    def _of_rows(self, evaluator: Evaluator, keys: Keys, labelled: bool) -> NDArray[Any]:
         workspace = evaluator.workspace
-        parts = [(workspace.column(layer, self.field), at, rows) for layer, at, rows in workspace.by_layer(keys)]
-        numeric = all(values.numbers is not None for values, *_ in parts)
+        layers = list(workspace.by_layer(keys))
+        parts = [self._stored(workspace, layer, labelled, rows) for layer, _, rows in layers]
+        numeric = all(values.dtype != object for values in parts)
         found = np.empty(len(keys), dtype=float if numeric else object)
-        for values, positions, rows in parts:
-            found[positions] = values.numbers[rows] if numeric and values.numbers is not None else values.texts[rows]
+        for values, (layer, positions, rows) in zip(parts, layers, strict=True):
+            is_own = numeric or values.dtype == object
+            found[positions] = values if is_own else workspace.column(layer, self.field).shown[rows]
         return found
+
+    def _stored(self, workspace: Workspace, layer: Layer, labelled: bool, rows: Rows | slice = ALL) -> NDArray[Any]:
+        """Numbers, or else texts. With `labelled`, codes are their labels."""
+        column, roles = workspace.column(layer, self.field), workspace.roles(layer)
+        if column.numbers is None or (labelled and column.labels):
+            return column.shown[rows]
+        numbers = column.numbers[rows]
+        if roles.units.get(self.field) == YEAR:
+            return np.where((numbers >= YEARS[0]) & (numbers <= YEARS[1]), numbers, np.nan)
+        return numbers * UNITS[self.unit].si if self.unit else numbers
 
     def is_looked_up(self, evaluator: Evaluator, keys: Keys) -> bool:
         """Whether the values come from another layer than the features' own."""
@@ -106,7 +146,7 @@ class FieldValue(Measure):
         workspace = evaluator.workspace
         layer = workspace.layer(self.layer)
         pairs = evaluator.target(Features(layer=self.layer)).in_rows.pairs(batch)
-        texts = workspace.column(layer, self.field).texts[workspace.rows(pairs.keys)]
+        texts = workspace.column(layer, self.field).shown[workspace.rows(pairs.keys)]
         pairs, texts = pairs.take(texts != ""), texts[texts != ""]
         values, value = np.unique(texts, return_inverse=True)
         found, group = np.unique(pairs.own * len(values) + value, return_inverse=True)
@@ -120,12 +160,12 @@ class FieldValue(Measure):
         """Each feature counts once, however many rows repeat it, and however many of these lie on it."""
         workspace = evaluator.workspace
         if self.is_looked_up(evaluator, keys):
-            return FieldValue(field=self.field).total(evaluator, self.sources(evaluator, keys))
+            return self._own().total(evaluator, self.sources(evaluator, keys))
         roles = {workspace.roles(layer).of(self.field) for layer, *_ in workspace.by_layer(keys)}
         if roles == {FieldRole.RECORDED_AREA}:
             return self._recorded_area(evaluator, keys)
         owner, rows = workspace.split(keys)
-        values = evaluator.numbers(FieldValue(field=self.field), rows)
+        values = evaluator.numbers(self._own(), rows)
         if workspace.dimensions(keys) == {1}:  # Segments of one length are not repeats.
             return known_sum(values)
         starts = np.searchsorted(owner, np.arange(len(keys) + 1))
@@ -157,9 +197,12 @@ class FieldValue(Measure):
         if not regions or workspace.dimensions(keys) != {2}:
             return None
         shares = gather(workspace, keys, lambda batch: relations.fractions(clipped(batch, regions), batch.shapes))
-        shared = known_sum(shares * evaluator.numbers(FieldValue(field=self.field), keys))
+        shared = known_sum(shares * evaluator.numbers(self._own(), keys))
         each = f"each feature of {self.layer} that they overlap" if self.layer else "each"
         return f"{each} counts once, whole; shared out by area it is {write_number(shared)}"
+
+    def _own(self) -> "FieldValue":
+        return self.model_copy(update={"layer": None})
 
     def sources(self, evaluator: Evaluator, keys: Keys) -> Keys:
         """The features of the other layer that these overlap."""
@@ -167,14 +210,48 @@ class FieldValue(Measure):
         found = [relations.related_pairs("overlaps", target, one).keys for one in batches(evaluator.workspace, keys)]
         return np.unique(np.concatenate([keys[:0], *found]))
 
-    def limit(self, amount: Quantity) -> float:
-        """A field's unit is not known, so its values are compared with the number as it was typed."""
-        return amount.value
+    def comparable(self, evaluator: Evaluator, values: Floats, amount: Quantity) -> tuple[Floats, float]:
+        if self.unit:
+            return values, amount.si
+        workspace = evaluator.workspace
+        known = {workspace.roles(layer).units.get(self.field) for layer in workspace.layers.values()}
+        own = next((UNITS[unit] for unit in UNITS if unit in known), None) if amount.unit else None
+        return values, amount.si / own.si if own else amount.value
 
     def check_limit(self, amount: Quantity, scope: Scope) -> None:
-        unit = amount.unit
-        if unit and unit != "percent" and unit.rstrip("2") not in self.field.lower().replace("feet", "ft"):
-            raise UnclearError(f"GeoVec does not know the unit of the field {self.field}; give the number alone.")
+        if self.unit or amount.per:
+            return super().check_limit(amount, scope)
+        if amount.unit and amount.unit not in ("percent", "degree", "minute"):
+            field = scope.catalogue.field(self._layer(scope), self.field)
+            wanted = UNITS[amount.unit].dimension
+            if not (field and field.unit in UNITS and UNITS[field.unit].dimension == wanted):
+                raise self._which_unit(scope, wanted)
+        return None
+
+    def is_area(self, scope: Scope) -> bool:
+        field = scope.catalogue.field(self._layer(scope), self.field)
+        return bool(field and field.role in (FieldRole.RECORDED_AREA, FieldRole.BUILDING_AREA))
+
+    def check_unit(self, scope: Scope, wanted: Dimension) -> None:
+        if not self.unit and wanted in USUAL_UNITS:
+            raise self._which_unit(scope, wanted)
+
+    def _layer(self, scope: Scope) -> str:
+        return self.layer or next(iter(scope.layers()), scope.catalogue.parcels)
+
+    def _which_unit(self, scope: Scope, wanted: Dimension) -> UnclearError:
+        swaps = [
+            Swap(
+                UNITS[unit].label,
+                self,
+                self.model_copy(update={"unit": unit}),
+                Kept(layer=self._layer(scope), field=self.field, unit=unit),
+            )
+            for unit in USUAL_UNITS[wanted]
+        ]
+        return UnclearError(
+            f"GeoVec does not know the unit of the field {self.field}. Which is it?", *swaps, code="no_unit"
+        )
 
     def noun(self, say: Phrases) -> str:
         return f"{self.field} in {self.layer}" if self.layer else self.field
@@ -184,7 +261,7 @@ class FieldValue(Measure):
         return Clause("have", f"{self.noun(say)} {COMPARISONS[op]} {limit}")
 
     def written(self, say: Statements, value: float) -> str:
-        return as_text(float(f"{value:.15g}"))
+        return super().written(say, value) if self.unit else as_text(float(f"{value:.15g}"))
 
     def fact(self, say: Statements, key: int, amount: str) -> str:
         keys = np.array([key])
@@ -195,7 +272,7 @@ class FieldValue(Measure):
     def cells(self, say: Statements, keys: Keys) -> list[Any]:
         """Values from another layer come with their shares, where the feature lies under several or under part."""
         if not self.is_looked_up(say.evaluator, keys):
-            return say.amounts.cells(say.evaluator.measure(self, keys), self.dimension, rounded=False)
+            return say.amounts.cells(say.evaluator.measure(self, keys), self.dimension, rounded=bool(self.unit))
 
         def worded(shares: dict[str, float]) -> list[str]:
             whole = len(shares) == 1 and max(shares.values()) > 0.995

@@ -6,7 +6,7 @@ import numpy as np
 
 from geovec.geometry.frame import Floats, Geometries
 from geovec.geometry.rectangles import fit_rectangle
-from geovec.query.evaluation.evaluator import Evaluator
+from geovec.query.evaluation.evaluator import MAYBE, Evaluator
 from geovec.query.evaluation.spatial_joins import Batch, gather
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
@@ -32,7 +32,8 @@ class Fits(OnNetLand, Condition):
         super().check(scope)
 
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
-        return gather(evaluator.workspace, keys, lambda batch: self._placed(evaluator, batch).astype(bool))
+        fits = gather(evaluator.workspace, keys, lambda batch: self._placed(evaluator, batch).astype(bool))
+        return np.where(self.unknown(evaluator, keys), MAYBE, fits)
 
     def _placed(self, evaluator: Evaluator, batch: Batch) -> Geometries:
         """The rectangle as placed in each feature, or None."""

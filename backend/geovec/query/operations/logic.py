@@ -33,6 +33,10 @@ class Not(Condition):
     def per_row(self) -> bool:
         return self.condition.per_row
 
+    @property
+    def takes_tables(self) -> bool:
+        return True
+
     def eased(self, share: float) -> Condition:
         return Not(condition=self.condition.eased(-share))
 
@@ -51,6 +55,10 @@ class Junction(Condition):
     @property
     def per_row(self) -> bool:
         return all(part.per_row for part in self.conditions)
+
+    @property
+    def takes_tables(self) -> bool:
+        return True
 
     def eased(self, share: float) -> Condition:
         return self.model_copy(update={"conditions": tuple(part.eased(share) for part in self.conditions)})

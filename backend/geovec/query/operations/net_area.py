@@ -4,9 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import Literal
 
+import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, Geometries
+from geovec.geometry.frame import Floats, Geometries, Mask
+from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.land import largest_pieces, net_land
 from geovec.query.evaluation.spatial_joins import (
@@ -17,6 +19,7 @@ from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Quantity
 from geovec.query.nodes.operation import Drawn, Operation
 from geovec.query.operations.ground import GroundMeasure
+from geovec.query.operations.raster import Cells
 from geovec.query.scope import Scope
 from geovec.query.units import Dimension
 from geovec.query.wording.phrases import Phrases
@@ -49,7 +52,7 @@ class Exclusion(Region):
 class OnNetLand(Operation):
     """What net area and a rectangle's fit have in common."""
 
-    less: tuple[Exclusion, ...] = ()
+    less: tuple[Exclusion | Cells, ...] = ()
     setback: Quantity | None = None
 
     def check(self, scope: Scope) -> None:
@@ -57,8 +60,17 @@ class OnNetLand(Operation):
         scope.require_area()
 
     def land(self, evaluator: Evaluator, batch: Batch) -> Geometries:
-        exclusions = [(evaluator.target(one.features), one.reach()) for one in self.less]
-        return net_land(batch, exclusions, self.setback.si if self.setback else 0.0)
+        exclusions = [(evaluator.target(one.features), one.reach()) for one in self.less if isinstance(one, Exclusion)]
+        land = net_land(batch, exclusions, self.setback.si if self.setback else 0.0)
+        for cells in (one for one in self.less if isinstance(one, Cells)):
+            land = shapely.difference(land, cells.ground(evaluator, batch))
+        return land
+
+    def unknown(self, evaluator: Evaluator, keys: Keys) -> Mask:
+        """Those that a raster says too little of."""
+        rasters = [one for one in self.less if isinstance(one, Cells)]
+        shares = [evaluator.once(one, keys, partial(one.shares, evaluator)) for one in rasters]
+        return np.isnan(sum(shares, np.zeros(len(keys))))
 
     def left_out(self, say: Phrases) -> str:
         parts = [f"a {quantity(self.setback)} setback"] if self.setback else []
@@ -81,9 +93,12 @@ class NetArea(OnNetLand, GroundMeasure):
         return largest_pieces(left) if self.largest_piece else left
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> Floats:
-        return shapely.area(self.land(evaluator, batch))
+        return np.where(self.unknown(evaluator, batch.keys), np.nan, shapely.area(self.land(evaluator, batch)))
 
     def extent(self, evaluator: Evaluator, keys: Keys) -> Callable[[Batch], Geometries]:
+        if len(unknown := keys[self.unknown(evaluator, keys)]):
+            first = evaluator.workspace.name(int(unknown[0]))
+            raise UnclearError(f"The raster does not cover {len(unknown):,} of them, such as {first}; leave those out.")
         return partial(self.land, evaluator)
 
     def noun(self, say: Phrases) -> str:

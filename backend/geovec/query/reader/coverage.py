@@ -1,22 +1,36 @@
 """Checks, in code, that a program leaves out no part of the question."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.mentions.vocabulary import SPOKEN
 from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Direction, Query, Topology, Values
 
 MIN_ASIDE = 0.9
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
 LARGEST_IDLE_NUMBER = 16
-# No query multiplies or divides.
+COMPUTING = {"times", "twice", "over", "floor_area_ratio", "coverage"}
 ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}
 BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
 # The symbols that a negation in the question can turn into.
-NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
+NEGATIVE_SYMBOLS = {
+    "not",
+    "outside_area",
+    "outside_share",
+    "net_area",
+    "largest_piece",
+    "fits",
+    "explain",
+    "empty",
+    "under_rule",
+    "over_rule",
+    "dropped",
+}
 
 
 class Tagged(NamedTuple):
@@ -33,13 +47,22 @@ def _is_aside(word: Tagged) -> bool:
     return word.aside >= MIN_ASIDE
 
 
+def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Mention]) -> bool:
+    """Whether a word such as "owns" is accounted for by its symbol, or by a name in the same field."""
+    own = {(one.layer, one.field) for one in mention.referents}
+    named = any((one.layer, one.field) in own for other in pointed for one in other.referents[:1])
+    return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
+
+
 def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
     """A name, number or negation that the program has no place for."""
     used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
+    pointed = [tagged[step].mention for step in steps if isinstance(step, int)]
     wanted = [(at, word.mention) for at, word in enumerate(tagged) if not _is_aside(word)]
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
-        if unused or mention.text in ARITHMETIC:
+        computed = not COMPUTING.isdisjoint(steps)
+        if (unused and not is_spoken_for(mention, steps, pointed)) or (mention.text in ARITHMETIC and not computed):
             return mention
     for before, word, after in zip([None, *tagged], tagged, tagged[1:], strict=False):
         is_rough_size = word.mention.text in ROUGHLY and after.mention.kind == Kind.AREA

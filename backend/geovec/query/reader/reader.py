@@ -11,7 +11,6 @@ from pydantic import ValidationError
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.building.builder import build
-from geovec.query.reader.building.clipping import clip_sizes
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
@@ -107,10 +106,9 @@ def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Que
         return left_over(dropped)
     try:
         query = build(parse(steps, parts.names.mentions), parts)
-        query = clip_sizes(query, parts.names.mentions, parts.names.catalogue, parts.previous)
     except UnclearError as error:
         return error.ask_back
     except ValidationError:
         return NOT_UNDERSTOOD  # The grammar allows a little more than the query does, such as an empty list.
-    unit = idle_unit(query, parts.names.mentions)
+    unit = idle_unit(query, parts.names.mentions) if isinstance(query, Query) else None
     return left_over(unit) if unit else query

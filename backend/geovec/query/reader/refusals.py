@@ -4,17 +4,29 @@ from geovec.query.askback import AskBack, Choice
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.mentions.mention import Mention
+from geovec.rules.roles import FieldRole, LayerRole
 
 MAX_LISTED = 12
 UNSUPPORTED = {
     "law": "asks what the rules allow, and GeoVec knows no law. Give the rule as numbers to measure against",
-    "price": "needs prices or values, and no field here holds them",
-    "terrain": "needs heights, slopes or soils, and no layer or field here holds them",
-    "travel": "needs a route, and GeoVec measures only straight lines. Give a straight-line distance instead",
-    "owner": "needs owners, and no field here holds them",
+    "travel": "needs a way to travel that GeoVec does not know. It measures walks and straight lines",
     "picture": "is about how the map looks. The model finds a parcel by its marker or its plain colour, as in "
     '"Which parcel is blue?"; for anything else, select the parcel',
     "action": "is something to do, and GeoVec only answers questions. It never changes your layers",
+}
+# What each of these causes needs, the roles that would hold it, and a wording that is understood.
+LACKING: dict[str, tuple[str, set[FieldRole | LayerRole], str]] = {
+    "price": (
+        "prices or values",
+        {FieldRole.SALE_PRICE, FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE},
+        'Name the field, as in "the assessed value of A"',
+    ),
+    "terrain": (
+        "heights or slopes",
+        {LayerRole.ELEVATION, LayerRole.SLOPE, FieldRole.ELEVATION},
+        'Ask for an elevation or a slope, as in "mean slope under 10%"',
+    ),
+    "owner": ("owners", {FieldRole.OWNER}, 'Ask as in "Who owns A?", or give the name as it is stored'),
 }
 NOT_UNDERSTOOD = AskBack(
     text='I could not read that with confidence. Try plainer words, such as "Which parcels are within 100 m of A?"'
@@ -25,11 +37,21 @@ def refusal(cause: str, words: Mention, names: Resolver) -> AskBack:
     quoted = f'"{words.text}"'
     if cause in UNSUPPORTED:
         return AskBack(status="unsupported", text=f"{quoted} {UNSUPPORTED[cause]}.")
+    if cause in LACKING:
+        what, roles, remedy = LACKING[cause]
+        held = {one.role for layer in names.catalogue.layers for one in (layer, *layer.fields)}
+        if roles & held:
+            return AskBack(text=f"I could not read {quoted}. {remedy}.")
+        return AskBack(status="unsupported", text=f"{quoted} needs {what}, and nothing here is marked as holding them.")
     if cause == "near":
+        blank = None
         choices: tuple[Choice, ...] = ()
-        if words.text.lower() in ("near", "close to", "near to", "around"):
+        if words.text.lower() in ("near", "close to", "near to", "around", "nearby", "not far from"):
             choices = tuple(names.reworded(words, f"within {distance} of") for distance in ("100 m", "300 ft", "500 m"))
-        return AskBack(text=f'{quoted} needs a distance. Say how far, as in "within 100 m of".', choices=choices)
+            blank = names.reworded(words, "within {} of").question
+        return AskBack(
+            text=f'{quoted} needs a distance. Say how far, as in "within 100 m of".', choices=choices, blank=blank
+        )
     if cause == "vague":
         return AskBack(text=f'{quoted} needs a number or a measure, as in "over 2 acres" or "at least 20 m wide".')
     return AskBack(text=f"I found no layer, field, value or measure for {quoted}. {_on_offer(names.catalogue)}")

@@ -2,14 +2,23 @@
 
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
+from geovec.query.results.breakdowns import kept_words
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.text import join, quantity, sentence
 
 
 def describe(query: q.Query, catalogue: Catalogue) -> str:
+    return " ".join(sentence(_asked(one, catalogue)) for one in query.each())
+
+
+def _asked(query: q.Query, catalogue: Catalogue) -> str:
     phrases, subject, output = Phrases(catalogue, in_full=True), query.subject, query.output
     features = phrases.features(subject)
-    by = f", by {output.by.noun(phrases)}" if isinstance(output, q.Count | q.Summary) and output.by else ""
+    by = ""
+    if isinstance(output, q.Count | q.Summary) and output.by:
+        by = f", by {join([key.noun(phrases) for key in output.keys])}"
+        if having := output.having:
+            by += f", and keep {f'the {having.limit}' if having.limit else 'those'} {kept_words(phrases, output)}"
     match output:
         case q.Listing():
             text = f"find {features}"
@@ -19,6 +28,11 @@ def describe(query: q.Query, catalogue: Catalogue) -> str:
             text = f"for {features}, give the {join([measure.noun(phrases) for measure in output.measures])}"
         case q.Summary():
             text = f"for {features}, give the {output.statistic} {output.measure.noun(phrases)}{by}"
+        case q.Distinct():
+            text = f"for {features}, give the different values of {output.measure.noun(phrases)}"
+        case q.Changes():
+            which = {"both": "changed", "dropped": "dropped out", "added": "came in"}[output.which]
+            text = f"find what {which} in going from {phrases.features(output.earlier)} to {features}"
         case q.Proportion():
             text = f"of {features}, give the share by {output.of} that {phrases.conditions(output.conditions, subject)}"
         case q.Check():
@@ -30,6 +44,7 @@ def describe(query: q.Query, catalogue: Catalogue) -> str:
         case q.Groups():
             size = f"up to {output.max_parcels} " if output.max_parcels else ""
             text = f"among {features}, find groups of {size}adjoining ones that reach {quantity(output.area)}"
+            text += f" and have the same {output.same.noun(phrases)}" if output.same else ""
         case q.Explain():
             text = f"tell why {phrases.features(output.features)} is or is not among {features}"
         case q.NearMisses():
@@ -38,4 +53,4 @@ def describe(query: q.Query, catalogue: Catalogue) -> str:
             text = "have the model describe the picture"
         case q.Picture():
             text = f"have the model look at the picture and answer “{output.question}”"
-    return sentence(text)
+    return text

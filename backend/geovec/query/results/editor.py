@@ -40,18 +40,18 @@ def _rows(node: q.Node, path: Path, say: Phrases, negated: bool) -> Iterator[Edi
             amount = Control(
                 kind="amount", path=(*path, key, "value"), unit=UNITS[value.unit].label if value.unit else ""
             )
-            if key in ("value", "relation"):
+            if key in ("value", "relation", "left", "right"):
                 controls.append(amount)
             else:
                 named.append(EditorRow(title=key, controls=[amount]))
-    if isinstance(node, q.Rank) and node.limit:
+    if isinstance(node, q.Rank | q.Having) and node.limit:
         controls.append(Control(kind="count", path=(*path, "limit")))
     if controls:
         yield EditorRow(title="not " * negated + _title(node, say), controls=controls)
     yield from named
     for key, value in node:
         for place, child in enumerate(value) if isinstance(value, tuple) else [(None, value)]:
-            if isinstance(child, q.Node):
+            if isinstance(child, q.Node) and key != "before":
                 below = (*path, key) if place is None else (*path, key, place)
                 yield from _rows(child, below, say, isinstance(node, q.Not))
 
@@ -60,8 +60,14 @@ def _title(node: q.Node, say: Phrases) -> str:
     """What the row is about: the node's measure, or else the features that it refers to."""
     if isinstance(node, q.Rank):
         return say.extreme(node)
+    if isinstance(node, q.Cells):
+        return node.surface.noun()
     measure = next((one for one in (node, *node.children()) if isinstance(one, q.Measure)), None)
     if measure:
         return measure.noun(say)
     others = node.against if isinstance(node, q.Operation) else None
-    return say.target(others) if others else str(dict(node).get("field") or dict(node)["kind"]).replace("_", " ")
+    return (
+        say.target(others)
+        if others
+        else str(dict(node).get("field") or dict(node).get("kind", "groups")).replace("_", " ")
+    )

@@ -27,7 +27,7 @@ def evidence(outcome: Outcome, found: Keys) -> list[Evidence]:
     drawn = [item for leaf in outcome.leaves for item in leaf.surroundings(say)]
     # Where a radius is drawn round a whole list, a line from each of its parcels would only add clutter.
     lines = len(found) <= (1 if drawn and not outcome.query.subject.rank else MAX_LINES)
-    for batch in batches(say.workspace, found[:MAX_SHAPES]):
+    for batch in batches(say.workspace, say.workspace.with_shapes(found[:MAX_SHAPES])):
         for measure in outcome.measures:
             if shown := measure.evidence(say, batch, lines):
                 labels = shown.labels or [say.write(one, measure) for one in say.evaluator.measure(measure, batch.keys)]

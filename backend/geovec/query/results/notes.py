@@ -25,7 +25,7 @@ def notes(outcome: Outcome, keys: Keys, others: list[Note]) -> list[Note]:
     named = [node for node in query.walk() if isinstance(node, q.Features) and node.source == "selection"]
     selected = [say.workspace.lettered(node.letters) for node in named]
     involved = np.unique(np.concatenate([keys, *selected]))
-    involved = involved[involved != say.workspace.point_key]
+    involved = say.workspace.with_shapes(involved[involved != say.workspace.point_key])
     operations = dict.fromkeys([*(node for node in query.walk() if isinstance(node, q.Operation)), *outcome.measures])
     every = (
         *_picks(say, query),
@@ -142,13 +142,9 @@ def _unjudged(say: Statements, query: q.Query, found: Found) -> Iterator[Note]:
             yield Note(
                 "unknown", f"{step.unknown:,} were left out as they have no value to tell whether they {condition}"
             )
-    rank, output = query.subject.rank, query.output
+    rank = query.subject.rank
     if rank and found.unranked:
         yield Note("unknown", f"{found.unranked:,} were not ranked, as they have no {rank.by.noun(say)}")
-    match output:
-        case q.Summary(measure=q.FieldValue() as field):
-            if blank := int(np.isnan(say.evaluator.numbers(field, found.keys)).sum()):
-                yield Note("unknown", f"{blank:,} have no {field.noun(say)}, and are not in the {output.statistic}")
 
 
 def _ties(say: Statements, query: q.Query, found: Found) -> Iterator[Note]:

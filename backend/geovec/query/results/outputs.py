@@ -12,7 +12,7 @@ from geovec.query.evaluation.groups import count_blocks
 from geovec.query.evaluation.land import ground_area
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.operation import Note
-from geovec.query.wording.amounts import is_known
+from geovec.query.wording.amounts import is_known, iso_date
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import join, sentence
 
@@ -45,7 +45,8 @@ def listing(say: Statements, subject: q.Features, found: Found) -> Result:
     if not len(keys):
         return nothing(say, subject, found)
     if rank is None or found.ranked is None:
-        return Result(sentence(f"{how_many(say, subject, len(keys))}: {say.names(keys)}"), keys)
+        lead = f"{say.features(subject)} is" if subject.single else f"{how_many(say, subject, len(keys))}:"
+        return Result(sentence(f"{lead} {say.names(keys)}"), keys)
     values = found.ranked[1][found.skipped :][: min(len(keys), NAMED_IN_TEXT)]
     amounts = [say.write(value, rank.by) for value in values]
     if len(keys) == 1:
@@ -71,9 +72,7 @@ def values(say: Statements, output: q.Values, keys: Keys) -> Result:
     first = say.evaluator.measure(output.measures[0], keys[:NAMED_IN_TEXT])
     if len(keys) == 1:
         text = sentence("; ".join(say.fact(measure, int(keys[0])) for measure in output.measures))
-        value = first.tolist()[0]
-        whole = isinstance(value, float) and output.measures[0].dimension == "count"
-        return Result(text, keys, (int(value) if whole else value) if is_known(value) else None)
+        return Result(text, keys, as_value(first.tolist()[0], output.measures[0]))
     columns = [
         [say.write(value, measure) for value in say.evaluator.measure(measure, keys[:NAMED_IN_TEXT])]
         for measure in output.measures
@@ -81,6 +80,20 @@ def values(say: Statements, output: q.Values, keys: Keys) -> Result:
     details = [", ".join(row) for row in zip(*columns, strict=True)]
     nouns = join([measure.noun(say) for measure in output.measures])
     return Result(sentence(f"the {nouns} of each: {say.names(keys, details)}"), keys)
+
+
+def as_value(value: Any, measure: q.Measure) -> int | float | str | None:
+    if not is_known(value):
+        return None
+    if isinstance(value, str):
+        return value
+    return (
+        iso_date(value)
+        if measure.dimension == "date"
+        else int(value)
+        if measure.dimension == "count" and value % 1 == 0
+        else value
+    )
 
 
 def _truth(say: Statements, conditions: tuple[q.Condition, ...], keys: Keys) -> Any:

@@ -58,8 +58,22 @@ def near_misses(say: Statements, subject: q.Features) -> Result:
     return Result(sentence(text), keys, extra={"miss": [phrases[index] for index in missed]})
 
 
+def changes(say: Statements, subject: q.Features, output: q.Changes, now: Keys) -> Result:
+    before = say.evaluator.find(output.earlier).keys
+    both = {"dropped": before[~np.isin(before, now)], "added": now[~np.isin(now, before)]}
+    asked = {change: keys for change, keys in both.items() if output.which in (change, "both")}
+    verbs = {"dropped": "dropped out", "added": "came in"}
+    clauses = [
+        f"{say.counted(len(keys), subject)} {verbs[change]}" + (f": {say.names(keys)}" if len(keys) else "")
+        for change, keys in asked.items()
+    ]
+    extra: dict[str, list[Any]] = {"change": [verbs[change] for change, keys in asked.items() for _ in keys]}
+    return Result(" ".join(map(sentence, clauses)), np.concatenate(list(asked.values())), extra=extra)
+
+
 def groups(say: Statements, output: q.Groups, keys: Keys) -> Result:
-    found, goal = find_groups(say.workspace, keys, output.area.si, output.max_parcels), quantity(output.area)
+    labels = output.same.labels(say.evaluator, keys) if output.same else None
+    found, goal = find_groups(say.workspace, keys, output.area.si, output.max_parcels, labels), quantity(output.area)
     notes = []
     if output.max_parcels and len(alone := keys[say.evaluator.numbers(q.Shape(name="area"), keys) >= output.area.si]):
         notes.append(Note("large_alone", f"these reach {goal} alone, and are put in no group: {say.names(alone)}"))
@@ -79,5 +93,7 @@ def groups(say: Statements, output: q.Groups, keys: Keys) -> Result:
         size = "a pair" if output.max_parcels == 2 else f"a group of up to {output.max_parcels}"
         text = f"{len(keys):,} parcels can be in {size} that reaches {goal}, such as {first}"
         others = (found[number][0][found[number][0] != key] for key, number in group_of.items())
-        extra["together with"] = [", ".join(map(say.label, group.tolist())) for group in others]
+        extra["together with"] = [", ".join(map(say.workspace.label, group.tolist())) for group in others]
+    if output.same:
+        extra[output.same.noun(say)] = output.same.cells(say, keys)
     return Result(sentence(text), keys, extra=extra, notes=notes)

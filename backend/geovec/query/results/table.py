@@ -4,13 +4,12 @@ from typing import Any
 
 from geovec.query import schema as q
 from geovec.query.evaluation.workspace import Keys
-from geovec.query.units import UNITS
 from geovec.query.wording.statements import Outcome, Statements
 
 
 def heading(say: Statements, measure: q.Measure) -> str:
-    unit = say.amounts.unit(measure.dimension)
-    return measure.noun(say) + (f" ({UNITS[unit].label})" if unit else "")
+    unit = say.amounts.label(measure.dimension)
+    return measure.noun(say) + (f" ({unit})" if unit else "")
 
 
 def feature_table(outcome: Outcome, keys: Keys) -> dict[str, list[Any]]:
@@ -19,7 +18,7 @@ def feature_table(outcome: Outcome, keys: Keys) -> dict[str, list[Any]]:
     columns: dict[str, list[Any]] = {"id": say.workspace.ids(keys)}
     others = any(layer is not say.workspace.parcels for layer, *_ in say.workspace.by_layer(keys))
     if others or query.subject.source == "selection":
-        columns["name"] = [say.letters.get(key) or say.own_name(key) or None for key in keys.tolist()]
+        columns["name"] = [say.letters.get(key) or say.workspace.own_name(key) or None for key in keys.tolist()]
     for measure in outcome.measures:
         title = heading(say, measure)
         title = f"{title} (field)" if title.lower() in ("id", "name") else title

@@ -1,6 +1,7 @@
 """Measured values, in the asker's own units."""
 
 import math
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from geovec.query.nodes.node import Quantity
 from geovec.query.nodes.query import Query
-from geovec.query.units import IMPERIAL, UNITS, Dimension, Unit, with_unit, write_number
+from geovec.query.units import IMPERIAL, PER, UNITS, Dimension, Unit, with_unit, write_number
 
 FINE_UNITS = ("m", "ft", "yd", "m2", "ft2", "yd2", "percent")
 
@@ -18,7 +19,8 @@ class Amounts:
 
     def __init__(self, query: Query) -> None:
         self._asked = query.units
-        self._used = [node.unit for node in query.walk() if isinstance(node, Quantity) and node.unit]
+        amounts = [node for node in query.walk() if isinstance(node, Quantity)]
+        self._used = [unit for amount in amounts for unit in (amount.unit, amount.per) if unit]
         self._imperial = any(unit in IMPERIAL for unit in (*self._asked, *self._used))
 
     def unit(self, kind: Dimension, size: float = 0.0) -> Unit | None:
@@ -26,16 +28,29 @@ class Amounts:
         if size >= 20_000:
             defaults.insert(0, "acre" if self._imperial else "ha")
         units: list[Unit] = [*self._asked, *self._used, *defaults, "percent"]
-        return next((unit for unit in units if UNITS[unit].dimension == kind), None)
+        if kind == "slope":
+            return next(unit for unit in units if unit in ("degree", "percent"))
+        return next((unit for unit in units if UNITS[unit].dimension == PER.get(kind, kind)), None)
+
+    def label(self, kind: Dimension) -> str | None:
+        """The unit of a table's column."""
+        unit = self.unit(kind)
+        return unit and (f"per {with_unit('1', unit)[2:]}" if kind in PER else UNITS[unit].label)
 
     def of_kind(self, value: float, kind: Dimension) -> str:
         if kind in ("angle", "position"):
             return f"{value:.{5 if kind == 'position' else 1}f}°"
-        unit = self.unit(kind, value)
+        if kind == "date":
+            return iso_date(value)
+        unit = self.unit(kind, 0 if kind in PER else value)
         if unit is None:
             return write_number(value)
-        number = value / UNITS[unit].si
-        written = with_unit(write_number(round(number, 1) if kind == "share" and 1 < number < 99 else number), unit)
+        number = _in_unit(value, kind, unit)
+        if kind in PER:
+            return f"{write_number(number)} {self.label(kind)}"
+        written = with_unit(
+            write_number(round(number, 1) if kind in ("share", "slope") and 1 < number < 99 else number), unit
+        )
         others = [other for other in self._asked if other != unit and UNITS[other].dimension == kind]
         return written + "".join(f" ({with_unit(write_number(value / UNITS[one].si), one)})" for one in others)
 
@@ -43,9 +58,11 @@ class Amounts:
         """Values as a table shows them."""
         if values.dtype == object:
             return [value or None for value in values.tolist()]
+        if kind == "date":
+            return [iso_date(value) if is_known(value) else None for value in values.tolist()]
         unit = self.unit(kind)
-        decimals = 2 if unit in FINE_UNITS else 4 if unit else 6
-        numbers = values / (UNITS[unit].si if unit else 1.0)
+        decimals = 2 if unit in FINE_UNITS and kind not in PER else 4 if unit else 6
+        numbers = _in_unit(values, kind, unit) if unit else values.astype(float)
         # Rounding scales a number up and down again, which would blur a large one.
         small = (np.abs(numbers) < 1e9) & rounded
         numbers[small] = numbers[small].round(decimals)
@@ -55,6 +72,16 @@ class Amounts:
             whole = np.isfinite(numbers) & (numbers == np.floor(numbers))
             shown[whole] = list(map(int, shown[whole]))
         return shown.tolist()
+
+
+def _in_unit(values: Any, kind: Dimension, unit: Unit) -> Any:
+    if kind == "slope" and unit == "degree":
+        return np.degrees(np.arctan(values))
+    return values * UNITS[unit].si if kind in PER else values / UNITS[unit].si
+
+
+def iso_date(ordinal: float) -> str:
+    return date.fromordinal(round(ordinal)).isoformat()
 
 
 def is_known(value: Any) -> bool:

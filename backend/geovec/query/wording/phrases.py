@@ -23,7 +23,11 @@ class Phrases:
             return features.rank.limit > 1
         if features.source == "selection":
             return (len(features.letters) or len(self.catalogue.selection)) > 1
-        return self.is_plural(features.of) if features.of else features.source != "point" and len(features.ids) != 1
+        return (
+            self.is_plural(features.of)
+            if features.of
+            else features.source != "point" and len(features.ids) != 1 and not features.single
+        )
 
     def is_line(self, features: Features) -> bool:
         return kinds_of(features, self.catalogue) == {"line"}
@@ -35,7 +39,8 @@ class Phrases:
             return "parcel" + "s" * plural
         if len(layers) == 1 and (layer := self.catalogue.layer(layers[0])) and layer.role is LayerRole.STREETS:
             return "street" + "s" * plural
-        return "feature" + "s" * plural + (f" of {layers[0]}" if len(layers) == 1 else "")
+        word = "row" if kinds_of(features, self.catalogue) == {"table"} else "feature"
+        return word + "s" * plural + (f" of {layers[0]}" if len(layers) == 1 else "")
 
     def source(self, features: Features) -> str:
         if features.of:
@@ -52,7 +57,10 @@ class Phrases:
 
     def features(self, features: Features) -> str:
         text = self.source(features)
-        if features.where:
+        labels = [one.label(self, features) or "" for one in features.where] if features.single else []
+        if labels and all(labels):
+            text = f"the parcel with {join(labels)}"
+        elif features.where:
             whole_layer = features.source == "layer" and not features.ids
             text = f"{text if whole_layer else f'those of {text}'} that {self.conditions(features.where, features)}"
         if features.rank is None:
@@ -64,6 +72,8 @@ class Phrases:
 
     def target(self, features: Features) -> str:
         """Brackets keep a target's own conditions apart from those that follow it."""
+        if features.single:
+            return self.features(features)
         named = features.source == "layer" and len(features.where) == 1 and not (features.rank or features.ids)
         if named and (label := features.where[0].label(self, features)):
             return f"{self.source(features)} ({label})"

@@ -16,7 +16,6 @@ from geovec.query.nodes.features import Features
 from geovec.query.nodes.operation import Condition, Measure
 from geovec.query.nodes.query import Query
 from geovec.query.scope import Scope
-from geovec.query.structure import name_field
 from geovec.query.wording.amounts import Amounts, is_known
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.text import join
@@ -36,25 +35,9 @@ class Statements(Phrases):
             return self.name(self.workspace.key_of(features.layer, features.ids[0]))
         return super().source(features)
 
-    def own_name(self, key: int) -> str:
-        layer, row = self.workspace.locate(key)
-        if names := self.workspace.line_names(layer, np.array([row])):
-            return names[0]
-        field = None if layer is self.workspace.parcels else name_field(self.catalogue.layer(layer.name))
-        return layer.columns[field].texts[row] if field and field in layer.columns else ""
-
-    def label(self, key: int) -> str:
-        """A feature's id, as a sentence writes it."""
-        layer, row = self.workspace.locate(key)
-        return f"⟦{self.workspace.ids(np.array([key]))[0]}⟧" if self.workspace.mark_ids else str(layer.ids[row])
-
     def name(self, key: int, bare: bool = False) -> str:
         """A letter, a name, or else an id; `bare` leaves the word "parcel" out."""
-        if key == self.workspace.point_key:
-            return "the point"
-        layer = self.workspace.locate(key)[0]
-        kind = ("" if bare else "parcel") if layer is self.workspace.parcels else layer.name
-        return self.letters.get(key) or self.own_name(key) or f"{kind} {self.label(key)}".strip()
+        return self.letters.get(key) or self.workspace.name(key, bare)
 
     def names(self, keys: Keys, details: Sequence[str] = ()) -> str:
         shown = [self.name(key, bare=len(keys) > 1) for key in keys[:NAMED_IN_TEXT].tolist()]
@@ -67,8 +50,8 @@ class Statements(Phrases):
     def shown_measures(self, conditions: Sequence[Condition], owner: Features) -> list[Measure]:
         """The values worth showing beside these conditions."""
         scope = Scope(self.catalogue, owner)
-        behind = (leaf.behind(scope) for condition in conditions for leaf in condition.leaves())
-        return list(dict.fromkeys(filter(None, behind)))
+        leaves = (leaf for condition in conditions for leaf in condition.leaves())
+        return list(dict.fromkeys(measure for leaf in leaves for measure in leaf.columns(scope)))
 
     def write(self, value: Any, measure: Measure) -> str:
         if not is_known(value):

@@ -33,4 +33,5 @@ def sentence(text: str) -> str:
 
 def quantity(amount: Quantity, grouped: bool = True) -> str:
     number = f"{amount.value:{',' * grouped}.6f}".rstrip("0").rstrip(".")
-    return with_unit(number, amount.unit) if amount.unit else number
+    number = with_unit(number, amount.unit) if amount.unit else number
+    return f"{number} per {with_unit('1', amount.per)[2:]}" if amount.per else number

@@ -6,7 +6,9 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from .glossary import UNKNOWN, terms_of
+from ..dates import DATE, as_date, is_blank, is_spelt_as_date
+from ..numbers import YEARS
+from .glossary import UNKNOWN, terms_of, words_of
 from .names import FieldRole, LayerRole
 
 AMOUNT = re.compile(r"[-+]?[$€£]?\s?[\d.,\s']*\d(?:[eE][-+]?\d+)?\s?[$€£]?")
@@ -21,6 +23,13 @@ SUFFIXES = """st street rd road av ave avenue dr drive ln lane blvd boulevard ct
 STREET_SUFFIXES = frozenset(SUFFIXES.split())
 SAMPLE_SIZE = 200
 AREA_UNITS = ("acre", "ha", "ft2", "m2")
+YEAR = "year"
+LAST_WORDS = {
+    **dict.fromkeys(["ft", "feet"], "ft"),
+    **dict.fromkeys(["m", "metres", "meters"], "m"),
+    **dict.fromkeys(["pct", "percent", "perc"], "percent"),
+}
+PO_BOX = re.compile(r"p\.? ?o\.? ?box .*", re.IGNORECASE)
 
 
 class FieldFacts(NamedTuple):
@@ -96,6 +105,7 @@ RULES = [
     Rule(FieldRole.SITE_ADDRESS, "address", "site parcel street line", _words),
     Rule(FieldRole.SITE_STREET, "street", "site parcel name", _words),
     Rule(FieldRole.SALE_DATE, "sale date, sale year", "", _with_digits),
+    Rule(FieldRole.SALE_DATE, "sale", "", lambda sample: any(map(is_spelt_as_date, sample))),
     Rule(FieldRole.SALE_PRICE, "price, sale value", "sale", _amounts),
     Rule(FieldRole.YEAR_BUILT, "built, building year", "year date", _amounts),
     Rule(FieldRole.LAND_VALUE, "land value, land assessed", VALUE, _amounts),
@@ -149,13 +159,32 @@ def field_role(field: FieldFacts, layer: LayerRole) -> FieldRole:
     return FieldRole.CONTACT if field.sample and _share(PHONE_OR_EMAIL, field.sample) > 0.5 else FieldRole.OTHER
 
 
-def field_unit(field: FieldFacts) -> str | None:
-    """The unit of area that its name gives, as a query spells it."""
-    return next((term for term in terms_of(field.alias) + terms_of(field.name) if term in AREA_UNITS), None)
+def field_unit(field: FieldFacts, role: FieldRole) -> str | None:
+    """What its name and values say of its unit: one that a query can spell, or that it holds dates or years."""
+    terms = terms_of(field.alias) + terms_of(field.name)
+    filled = [text for text in field.sample if not is_blank(text)]
+    is_dated = role is FieldRole.SALE_DATE or "date" in terms
+    dates = [text for text in filled if is_spelt_as_date(text) or (is_dated and as_date(text))]
+    if len(dates) > 0.9 * len(filled) and role not in (FieldRole.PARCEL_ID, FieldRole.LOT):
+        return DATE
+    if (is_dated or "year" in terms or role is FieldRole.YEAR_BUILT) and _are_years(filled, role):
+        return YEAR
+    words = [*words_of(field.alias)[-1:], *words_of(field.name)[-1:]]
+    last = [LAST_WORDS[word] for word in words if word in LAST_WORDS and len(terms) > 1]
+    return next(iter([*(term for term in terms if term in AREA_UNITS), *last]), None)
+
+
+def _are_years(filled: Sequence[str], role: FieldRole) -> bool:
+    years = [text for text in filled if text.isdecimal() and YEARS[0] <= int(text) <= YEARS[1]]
+    return len(years) > len(filled) / 2 or (role is FieldRole.YEAR_BUILT and not filled)
 
 
 def _by_name(terms: set[str], sample: Sequence[str], layer: LayerRole) -> FieldRole:
-    if layer is LayerRole.PARCELS:
+    if layer in (LayerRole.PARCELS, LayerRole.RECORDS):
+        if sample and "mail" not in terms and "owner" not in terms and _suffixes(sample):
+            return FieldRole.NAME_SUFFIX
+        if "address" in terms and "site" not in terms and sample and _share(PO_BOX, sample):
+            return FieldRole.MAIL_ADDRESS
         if terms in ({"name"}, {"person", "name"}) and (not sample or _words(sample)):
             return FieldRole.OWNER
         if terms == {"number"}:
@@ -169,7 +198,8 @@ def _by_name(terms: set[str], sample: Sequence[str], layer: LayerRole) -> FieldR
     elif terms and (not sample or _labels(sample)) and (role := _of_context(terms, layer)):
         return role
     role = next((rule.role for rule in RULES if rule.fits(terms, sample)), FieldRole.OTHER)
-    if layer is not LayerRole.PARCELS and (role in OF_PARCELS or (role is FieldRole.PARCEL_ID and terms == {"id"})):
+    of_parcels = layer in (LayerRole.PARCELS, LayerRole.RECORDS)
+    if not of_parcels and (role in OF_PARCELS or (role is FieldRole.PARCEL_ID and terms == {"id"})):
         return FieldRole.CATEGORY if role is FieldRole.PARCEL_TYPE else FieldRole.OTHER
     return role
 

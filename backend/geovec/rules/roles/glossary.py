@@ -51,14 +51,15 @@ SPELLINGS = {
     "type": """type typ kind category cat class cls classification subtype subty nature categorie classe tipo clase
         categoria art klasse""",
     "code": "code cd cod codigo desc descr descrip description dsc descripcion descricao libelle lib bezeichnung",
-    "use": "use usage luc lu uc usg utilisation occupation affectation destination uso destino ocupacao nutzung",
+    "use": """use usage luc lu uc usg utilisation occupation affectation destination culture uso destino cultivo cultura
+        ocupacao nutzung""",
     "land": "land lnd terrain sol foncier fonciere suelo terreno tierra solo terra boden grund grundstuck grundstueck",
     "zone": "zone zon zona",
     "zoning": """zoning zoned zng zonage plu zonificacion zoneamento bauzone baugebiet bebauungsplan widmung
         nutzungsplan""",
     "overlay": "overlay",
     "district": """district dist distr ward precinct prct neighborhood neighbourhood nhood nbhd nbh borough boro tract
-        quartier arrondissement distrito barrio comuna bairro freguesia bezirk stadtteil ortsteil gemarkung""",
+        quartier lieudit arrondissement distrito barrio comuna bairro freguesia bezirk stadtteil ortsteil gemarkung""",
     "historic": "historic hist heritage",
     "flood": """flood fld flooding floodplain floodway sfha nfhl fema inondation inondable ppri inundacion inundable
         inundacao inundavel cheia enchente hochwasser uberschwemmung ueberschwemmung""",
@@ -72,7 +73,7 @@ SPELLINGS = {
     "date": "date dt dte fecha data datum",
     "built": "built blt constructed constr const construction construccion construcao",
     "year built": "yb ayb yearbuilt baujahr jannat antiguedad",
-    "sale": "sale sold sl ls transfer vente mutation venta venda verkauf kauf",
+    "sale": "sale sold sl ls transfer acquired acquisition purchase purchased vente mutation venta venda verkauf kauf",
     "price": "price prc amount amt consideration prix precio preco preis",
     "value": "value val valu valuation worth valeur valor avaluo wert",
     "assessed": """assessed assess assessment assd asd assmt asmt av appraised appraisal appr market mkt fmv just
@@ -93,6 +94,7 @@ SPELLINGS = {
     "population": "population pop inhabitant habitant habitante poblacion populacao einwohner bevolkerung",
     "elevation": """elevation elev altitude contour dem dtm lidar topography mnt altitud altimetria elevacion elevacao
         hohe hoehe hohenlinien dgm""",
+    "slope": "slope gradient steepness pente pendiente declive declividade neigung hangneigung",
     # Other layers
     "rail": "rail railway railroad rr train tram ferree ferroviaire ferrocarril ferrovia bahn eisenbahn gleis",
     "transit": "transit subway metro underground bus",
@@ -116,6 +118,8 @@ SPELLINGS = {
 # Runs of words that make one term.
 COMPOUNDS = {
     "e mail": "email",
+    "lieux dits": "lieudit",
+    "lieu dit": "lieudit",
     "sq ft": "sqft",
     "square feet": "sqft",
     "sq m": "sqm",

@@ -35,8 +35,13 @@ PLAIN_PLURALS |= {"facilities", "hazards", "plains", "campuses", "links", "edges
 
 
 def layer_role(name: str, kind: str, fields: Iterable[str] = ()) -> LayerRole:
-    """`kind` is "point", "line" or "polygon". The fields speak only for a layer whose name says nothing."""
+    """`kind` is "point", "line", "polygon", "table" or "raster". The fields speak if the name says nothing."""
     terms = set(terms_of(name))
+    if kind == "table":
+        return LayerRole.RECORDS
+    if kind == "raster":
+        heights = terms & {"elevation"} or {"terrain", "srtm", "ned", "relief"}.intersection(words_of(name))
+        return LayerRole.SLOPE if "slope" in terms else LayerRole.ELEVATION if heights else LayerRole.OTHER
     if terms & PRIVATE_TERMS and not (kind == "polygon" and terms & {"parcel", "block"}):
         return LayerRole.PRIVATE
     if _is_of_other_things(name):

@@ -23,6 +23,8 @@ class LayerRole(_Role):
     DISTRICTS = "districts"  # Wards, neighbourhoods, census blocks.
     PUBLIC_PLACES = "public_places"  # Libraries, hospitals, trails.
     ELEVATION = "elevation"
+    SLOPE = "slope"
+    RECORDS = "records"  # A table with no geometry.
     PRIVATE = "private"  # People, their homes and their dealings: customers, address points, permits.
     OTHER = "other"
 

@@ -1,27 +1,57 @@
 """Turns a whole program into a query."""
 
 from itertools import pairwise
-from typing import Any
 
 from geovec.query import schema
-from geovec.query.askback import UnclearError
-from geovec.query.reader.building import follow_ups
-from geovec.query.reader.building.parts import Parts, mention_of
-from geovec.query.reader.building.relations import related
+from geovec.query.askback import AskBack, UnclearError
+from geovec.query.reader.building import fields, follow_ups
+from geovec.query.reader.building.clipping import clip_sizes
+from geovec.query.reader.building.outputs import output_of
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.relations import related, which_abutters
 from geovec.query.reader.building.scope import letters_in, searches_the_layer, with_likely_subject
+from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.vocabulary import PARCEL_NOUNS
 from geovec.query.reader.mentions.words import stem
 from geovec.query.reader.network.grammar import Tree
-from geovec.query.schema import Features, Output, Query
+from geovec.query.schema import Features, Query
+from geovec.query.units import Unit
 
-SEARCHES = ("list", "count", "share_by_count", "groups")
-OF_ONE = ("values", "check", "total")
+SEARCHES = ("list", "count", "share_by_count", "groups", "groups_same", "having", "distinct")
+OF_ONE = ("profile", "values", "check", "total")
 
 
-def build(program: Tree, parts: Parts) -> Query:
-    units = tuple(dict.fromkeys(mention.unit for mention in parts.names.mentions if mention.unit))
+def build(program: Tree, parts: Parts) -> Query | AskBack:
+    mentions = parts.names.mentions
+    units = tuple(dict.fromkeys(mention.unit for mention in mentions if mention.unit))
     if program.symbol in follow_ups.EDITS:
-        return follow_ups.edit(program, parts, units)
+        query = follow_ups.edit(program, parts, units)
+    elif program.symbol == "two":
+        first, second = (_asked(_one_of_two(program, part), parts, units) for part in program.children[2:])
+        query = first.model_copy(update={"also": second})
+    else:
+        query = _asked(program, parts, units)
+    query = clip_sizes(query, mentions, parts.names.catalogue, parts.previous)
+    if any(one.text == "degrees" for one in mentions) and any(
+        isinstance(node, schema.Surface) for node in query.walk()
+    ):
+        query = query.model_copy(update={"units": (*query.units, "degree")})
+    if parts.previous and (
+        program.symbol in follow_ups.EDITS or any(one.symbol == "previous" for one in program.walk())
+    ):
+        query = follow_ups.remembering(query, parts.previous)
+    return which_abutters(query, parts.abutted) if parts.abutted else query
+
+
+def _one_of_two(program: Tree, part: Tree) -> Tree:
+    source, narrowing = program.children[:2]
+    if part.symbol in ("highest", "lowest"):
+        return Tree("list", (source, Tree(children=(*narrowing.children, part))))
+    ungrouped = [Tree("end")] * (part.symbol not in ("list", "values"))
+    return Tree(part.symbol, (source, narrowing, *part.children, *ungrouped))
+
+
+def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     source, narrowing, *rest = program.children
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
@@ -29,7 +59,7 @@ def build(program: Tree, parts: Parts) -> Query:
         subject = parts.narrowed(follow_ups.earlier(parts).subject, narrowing)
     elif source.symbol in ("selection", "unspecified") and program.symbol in OF_ONE and (picked := parts.picked()):
         subject, source = parts.narrowed(picked, narrowing), Tree("previous")
-    elif source.symbol == "selection" and program.symbol not in ("values", "check"):
+    elif source.symbol == "selection" and program.symbol not in ("profile", "values", "check"):
         subject = parts.narrowed(parts.selection(), narrowing)
     else:
         subject = parts.narrowed(parts.features(source), narrowing)
@@ -40,51 +70,13 @@ def build(program: Tree, parts: Parts) -> Query:
         return Query(subject=subject.model_copy(update={"where": subject.where[:-1]}), output=check)
     if unlabelled := _unlabelled_lookup(program, subject, parts):
         return unlabelled
-    query = Query(subject=subject, output=_output(program.symbol, rest, subject, parts), units=units)
+    query = Query(subject=subject, output=output_of(program.symbol, rest, subject, parts), units=units)
     query = _as_totals_are_meant(query, parts)
     if len(subject.letters) == 1 and subject.letters[0] in letters_in(query.output):
         raise UnclearError(f"That sets {subject.letters[0]} against itself. Name the other parcel by its letter.")
-    if source.symbol == "unspecified":
+    if source.symbol == "unspecified" and not query.subject.layer:
         return with_likely_subject(query, parts.names.mentions, len(parts.names.catalogue.selection), parts.previous)
     return query
-
-
-def _output(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -> Output:
-    def grouping(tree: Tree) -> schema.FieldValue | None:
-        return parts.field_value(tree, subject) if tree.mention else None
-
-    match symbol, slots:
-        case "list", []:
-            return schema.Listing()
-        case "contiguous", []:
-            return schema.Contiguous()
-        case "near_misses", []:
-            return schema.NearMisses()
-        case "count", [by]:
-            return schema.Count(by=grouping(by))
-        case "values", [measures]:
-            return schema.Values(measures=tuple(parts.measure(each, subject) for each in measures.children))
-        case "explain", [features]:
-            return schema.Explain(features=parts.features(features))
-        case "groups", [area, most]:
-            limit = parts.count(most) if most.mention else 2 if most.symbol == "pair" else None
-            return schema.Groups(area=parts.names.quantity(mention_of(area), "area"), max_parcels=limit)
-        case "check" | "share_by_count" | "share_by_area", [listed]:
-            conditions = tuple(each for tree in listed.children for each in parts.conditions(tree, subject))
-            match symbol, conditions:
-                case "check", (schema.FieldIs(field=field, term=str(term)),) if " or " in term:
-                    # "Is it vacant or commercial?" offers a choice, which the field's value answers.
-                    return schema.Values(measures=(schema.FieldValue(field=field),))
-                case "check", _:
-                    return schema.Check(conditions=conditions)
-                case "share_by_area", (schema.Related(relation="overlaps", to=zone),):
-                    # Only the land in the zone counts, and not the whole of each parcel that reaches it.
-                    return schema.Summary(statistic="total", measure=schema.Overlap(to=zone, form="share"))
-            return schema.Proportion(conditions=conditions, of="area" if symbol == "share_by_area" else "count")
-        case _, [measure, by]:
-            statistic: Any = symbol
-            return schema.Summary(statistic=statistic, measure=parts.measure(measure, subject), by=grouping(by))
-    raise UnclearError("What should be checked about them? Add a condition.")
 
 
 def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
@@ -92,11 +84,19 @@ def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
     output, names = query.output, parts.names
     if not (isinstance(output, schema.Summary) and output.statistic == "total"):
         return query
+    words = [stem(one.text) for one in names.mentions]
+    of_parcels = not PARCEL_NOUNS.isdisjoint(words) or any(one.kind == Kind.VALUE for one in names.mentions)
+    searched = query.subject == Features(where=query.subject.where) and not of_parcels
+    if searched and isinstance(output.measure, schema.FieldValue) and output.measure.layer and not output.by:
+        # "The population within 200 m" is that of the census blocks, whatever parcels lie there.
+        own = output.model_copy(update={"measure": output.measure.model_copy(update={"layer": None})})
+        return query.model_copy(
+            update={"subject": query.subject.model_copy(update={"layer": output.measure.layer}), "output": own}
+        )
     fronted = [one.to for one in query.subject.where if isinstance(one, schema.Related) and one.relation == "fronts"]
     if len(fronted) == 1 and output.measure == schema.SharedBoundary(to=Features(layer=fronted[0].layer)):
         return query.replacing(output.measure, schema.SharedBoundary(to=fronted[0]))
     zones = output.by.layer if isinstance(output.by, schema.FieldValue) else None
-    words = [stem(one.text) for one in names.mentions]
     of_zones = ("of", "each") in pairwise(words) and PARCEL_NOUNS.isdisjoint(words) and query.subject == Features()
     if zones and of_zones and isinstance(output.measure, schema.Shape):
         return Query(subject=Features(layer=zones), output=schema.Values(measures=(output.measure,)), units=query.units)
@@ -115,7 +115,7 @@ def _unlabelled_lookup(program: Tree, subject: Features, parts: Parts) -> Query 
     if program.symbol != "values" or len(measures) != 1 or measures[0].symbol != "lookup":
         return None
     (layer,) = measures[0].children
-    if not layer.mention or not layer.mention.referents or parts.names.field_value(layer.mention, subject):
+    if not layer.mention or not layer.mention.referents or fields.named(layer.mention, subject, parts.names):
         return None
     features = parts.features(layer)
     return Query(subject=features.model_copy(update={"where": (related("in", features, subject, parts.names),)}))

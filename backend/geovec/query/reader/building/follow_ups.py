@@ -1,13 +1,15 @@
 """Follow-ups that edit the last query: "make it 500 ft", "what about B?", "in acres"."""
 
+from typing import Any
+
 from geovec.query.askback import Choice, UnclearError
-from geovec.query.reader.building.parts import Parts, mention_of
+from geovec.query.reader.building.parts import LIMITS, Parts, mention_of
 from geovec.query.reader.building.scope import SELECTION
 from geovec.query.reader.network.grammar import Tree
-from geovec.query.schema import Features, Quantity, Query
+from geovec.query.schema import Changes, Count, Features, Having, Quantity, Query, Summary
 from geovec.query.units import UNITS, Unit
 
-EDITS = ("change", "swap", "retarget", "restate")
+EDITS = ("change", "swap", "retarget", "restate", "top", "dropped", "added", "changes")
 
 
 def earlier(parts: Parts) -> Query:
@@ -20,6 +22,15 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     query = earlier(parts)
     if program.symbol == "restate":
         return query.model_copy(update={"units": units})
+    if program.symbol == "top":
+        count = program.children[0]
+        return _top(query, parts.count(count) if count.mention else LIMITS[count.symbol][0])
+    if program.symbol in ("dropped", "added", "changes"):
+        before = query.output.earlier if isinstance(query.output, Changes) else query.before
+        if before is None:
+            raise UnclearError("There is no change to compare. Ask for a screen, change it, and then ask this.")
+        which: Any = "both" if program.symbol == "changes" else program.symbol
+        return Query(subject=query.subject, output=Changes(earlier=before, which=which), units=query.units)
     if program.symbol == "retarget":
         return _retarget(query, parts.features(program.children[0]))
     *named, new = (parts.names.quantity(mention_of(child), None) for child in program.children)
@@ -33,13 +44,29 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     choices = [
         Choice(
             label=f"Change {old.value:g} {UNITS[old.unit].label if old.unit else ''}".strip(),
-            query=query.replacing(old, Quantity(value=new.value, unit=new.unit or old.unit)),
+            query=query.replacing(old, Quantity(value=new.value, unit=new.unit or old.unit, per=old.per)),
         )
         for old in amounts
     ]
     if len(choices) == 1 and choices[0].query:
         return choices[0].query
     raise UnclearError("The last question has several amounts. Which one should change?", *choices)
+
+
+def remembering(query: Query, previous: Query) -> Query:
+    """So that the next question can ask what changed."""
+    return query if query.subject == previous.subject else query.model_copy(update={"before": previous.subject})
+
+
+def _top(query: Query, limit: int | None) -> Query:
+    output, rank = query.output, query.subject.rank
+    if isinstance(output, Count | Summary) and output.by:
+        having = (output.having or Having()).model_copy(update={"limit": limit})
+        return query.model_copy(update={"output": output.model_copy(update={"having": having})})
+    if rank is None:
+        raise UnclearError('The top by what? Say so, as in "the five largest of those".')
+    ranked = query.subject.model_copy(update={"rank": rank.model_copy(update={"limit": limit, "skip": 0})})
+    return query.model_copy(update={"subject": ranked})
 
 
 def _retarget(query: Query, new: Features) -> Query:

@@ -6,21 +6,29 @@ from typing import Any, cast
 
 from geovec.query import schema
 from geovec.query.askback import UnclearError
-from geovec.query.reader.building.relations import TOWARDS, related, towards, which_abutters
+from geovec.query.reader.building import fields
+from geovec.query.reader.building.periods import period
+from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Mention
-from geovec.query.reader.network.grammar import SHAPES, Tree
+from geovec.query.reader.network.grammar import BY_ROLE, NAMED, SHAPES, Tree
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity
-from geovec.query.units import Dimension
+from geovec.query.units import PER, UNITS, Dimension
 
 OPS = {"less": "<", "at_most": "<=", "equal": "=", "at_least": ">=", "more": ">"}
 OPPOSITE_OPS = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 LIMITS = {"single": (1, 0), "pair": (2, 0), "all": (None, 0), "runner_up": (1, 1), "third": (1, 2)}
+COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over times twice total_in total_within peak
+    trough spread share_above share_below area_above area_below""".split()  # noqa: SIM905
+ON_FIELDS = ("same_as", "empty", "flagged", "decade", "recent", "under_rule", "over_rule", "meets_rule")
+RASTER_STATISTICS = {"peak": "maximum", "trough": "minimum", "spread": "range"}
+EACH = {"both", "each", "all"}
 DIMENSIONS: dict[Dimension, str] = {
-    "length": "perimeter width length distance centre_distance boundary_distance shared_boundary",
-    "area": "area overlap_area outside_area net_area largest_piece",
-    "share": "overlap_share outside_share",
+    "length": "perimeter width length distance centre_distance boundary_distance shared_boundary building_setback",
+    "area": "area overlap_area outside_area net_area largest_piece area_above area_below",
+    "share": "overlap_share outside_share share_above share_below coverage",
+    "slope": "slope",
 }
 DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() for symbol in symbols.split()}
 
@@ -42,6 +50,7 @@ def negated(condition: Condition) -> Condition:
 @dataclass
 class Parts(Scope):
     last_target: Features = SELECTION
+    abutted: Features | None = None  # A site whose abutters are asked for by no rule.
 
     def features(self, tree: Tree) -> Features:
         catalogue = self.names.catalogue
@@ -79,6 +88,9 @@ class Parts(Scope):
     def _united(self, options: list[Features]) -> Features:
         if all(option.letters and not option.where for option in options):
             return Features(source="selection", letters=tuple(letter for each in options for letter in each.letters))
+        if all(option.single for option in options):
+            either = schema.AnyOf(conditions=tuple(all_of(list(option.where)) for option in options))
+            return Features(where=(either,))
         raise UnclearError("That measures against two kinds of thing at once. Ask about one at a time.")
 
     def narrowed(self, source: Features, narrowing: Tree) -> Features:
@@ -114,7 +126,11 @@ class Parts(Scope):
         symbol, children = tree.symbol, tree.children
         if symbol in SHAPES.split():
             return schema.Shape.model_validate({"name": symbol})
-        if symbol in TOWARDS or symbol == "tally_within":
+        if symbol in COMPUTED:
+            return self._computed(tree, subject)
+        if symbol in BY_ROLE.split():
+            return fields.by_role(symbol, subject, self.names)
+        if symbol in TOWARDS or symbol in ("tally_within", "walk"):
             self.last_target = to = to or self.features(children[0])
             if symbol == "tally_within":
                 return schema.Tally(to=to, relation=self.length(children[1]))
@@ -124,13 +140,64 @@ class Parts(Scope):
                 **self.exclusions(children[0], required=True), largest_piece=symbol == "largest_piece"
             )
         if symbol == "lookup" and children[0].symbol == "parcels":
-            return self.names.land_use()
+            return fields.land_use(self.names.catalogue)
         if symbol == "score":
             return schema.Score(criteria=tuple(self._criterion(each, subject) for each in children[0].children))
         return self.field_value(children[0] if symbol == "lookup" else tree, subject)
 
-    def field_value(self, tree: Tree, subject: Features) -> schema.FieldValue:
-        value = self.names.field_value(tree.mention, subject) if tree.mention and tree.mention.referents else None
+    def _computed(self, tree: Tree, subject: Features) -> Measure:
+        symbol, children, catalogue = tree.symbol, tree.children, self.names.catalogue
+
+        def side(at: int) -> Measure:
+            return fields.with_unit(self.measure(children[at], subject), subject, catalogue)
+
+        match symbol:
+            case "coverage":
+                return fields.coverage(catalogue)
+            case "building_setback":
+                return fields.building_setback(catalogue)
+            case "floor_area_ratio":
+                return fields.floor_area_ratio(subject, self.names)
+            case "corners":
+                return schema.Corners()
+            case "plus" | "minus" | "over":
+                return schema.Arithmetic(op=symbol, left=side(0), right=side(1))
+            case "times" | "twice":
+                factor = self.names.quantity(mention_of(children[0]), None) if symbol == "times" else Quantity(value=2)
+                return schema.Arithmetic(op="times", left=factor, right=side(-1))
+            case "total_in" | "total_within":
+                return self._total_of_others(tree, subject)
+            case "peak" | "trough" | "spread":
+                return self._raster(children[0], subject).model_copy(update={"statistic": RASTER_STATISTICS[symbol]})
+        form, _, way = symbol.partition("_")
+        return schema.RasterCover(where=self._cells(way, tree, subject), form="share" if form == "share" else "area")
+
+    def _raster(self, tree: Tree, subject: Features) -> schema.RasterValue:
+        measure = self.measure(tree, subject)
+        if not isinstance(measure, schema.RasterValue):
+            raise UnclearError(
+                "Only a raster varies within a parcel. Add one of elevation, or ask for the field's value."
+            )
+        return measure
+
+    def _cells(self, way: str, tree: Tree, subject: Features) -> schema.Cells:
+        surface = self._raster(tree.children[0], subject).surface
+        value = self.names.quantity(mention_of(tree.children[1]), surface.dimension)
+        return schema.Cells(surface=surface, op=">" if way == "above" else "<", value=value)
+
+    def _total_of_others(self, tree: Tree, subject: Features) -> Measure:
+        measure = self.measure(tree.children[0], subject)
+        if isinstance(measure, schema.RecordValue) and tree.symbol == "total_in":
+            return schema.Aggregate(to=measure.said_of, relation="linked", measure=measure.measure)
+        layer = None
+        if isinstance(measure, schema.FieldValue):
+            layer, measure = measure.layer, measure.model_copy(update={"layer": None})
+        others = Features(layer=None if layer == self.names.catalogue.parcels else layer)
+        relation: Any = self.length(tree.children[1]) if tree.symbol == "total_within" else "overlaps"
+        return schema.Aggregate(to=others, relation=relation, measure=measure)
+
+    def field_value(self, tree: Tree, subject: Features) -> Measure:
+        value = fields.named(tree.mention, subject, self.names) if tree.mention and tree.mention.referents else None
         if value is None:
             raise UnclearError("That layer has no field that names its features. Say which field you mean.")
         return value
@@ -143,6 +210,9 @@ class Parts(Scope):
             weight=self.names.quantity(weight.mention, None).value if weight.mention else 1.0,
         )
 
+    def dimension(self, measure: Tree) -> Dimension | None:
+        return DIMENSION_OF.get(measure.symbol)
+
     def length(self, tree: Tree) -> Quantity:
         return self.names.quantity(mention_of(tree), "length")
 
@@ -154,14 +224,15 @@ class Parts(Scope):
         setbacks = [self.length(item.children[0]) for item in listed.children if item.symbol == "setback"]
         if len(setbacks) > 1:
             raise UnclearError("GeoVec takes one setback for all sides. Give a single distance.")
-        less = [
-            schema.Exclusion(features=self.features(item.children[0]), buffer=self.length(item.children[1]))
-            if item.symbol == "buffered"
-            else schema.Exclusion(features=self.features(item))
-            for item in listed.children
-            if item.symbol != "setback"
-        ]
+        less = [self._exclusion(item) for item in listed.children if item.symbol != "setback"]
         return {"less": tuple(less), "setback": setbacks[0] if setbacks else None}
+
+    def _exclusion(self, item: Tree) -> schema.Exclusion | schema.Cells:
+        if item.symbol in ("above", "below"):
+            return self._cells(item.symbol, item, Features())
+        if item.symbol == "buffered":
+            return schema.Exclusion(features=self.features(item.children[0]), buffer=self.length(item.children[1]))
+        return schema.Exclusion(features=self.features(item))
 
     def conditions(self, tree: Tree, subject: Features) -> list[Condition]:
         """One condition of the program, as conditions that must all hold."""
@@ -174,6 +245,10 @@ class Parts(Scope):
         if symbol == "fits":
             width, length = self.length(children[0]), self.length(children[1])
             return [schema.Fits(width=width, length=length, **self.exclusions(children[2]))]
+        if symbol in ON_FIELDS:
+            return self._on_fields(tree, subject)
+        if symbol == "corner_lot":
+            return [schema.CornerLot(streets=self.names.streets())]
         if symbol == "between":
             measure, low, high = children
             return [
@@ -186,12 +261,30 @@ class Parts(Scope):
             found = self._over(children[0], lambda target: self._relation(symbol, target, subject))
         return list(found.conditions) if isinstance(found, schema.AllOf) else [found]
 
+    def _on_fields(self, tree: Tree, subject: Features) -> list[Condition]:
+        symbol, children = tree.symbol, tree.children
+        measure = self.measure(children[0], subject)
+        match symbol:
+            case "same_as":
+                self.last_target = self.features(children[1])
+                return [schema.SameAs(measure=measure, to=self.last_target)]
+            case "empty":
+                return [schema.Empty(measure=measure)]
+            case "flagged":
+                return [fields.flagged(measure, subject, self.names.catalogue)]
+            case "decade" | "recent":
+                first, last = period(symbol, mention_of(children[1]), measure, self.names.question)
+                return [Compare(measure=measure, op=">=", value=first), Compare(measure=measure, op="<=", value=last)]
+        return [fields.against_rule(symbol, measure, subject, self.names)]
+
     def _relation(self, word: str, target: Tree, subject: Features) -> Condition:
         if word == "abutters":
-            raise which_abutters(self.features(target))
+            rules, kept = abutter_rules(site := self.features(target)), self.names.catalogue.abutters
+            self.abutted = None if kept in rules else site
+            return rules[kept if kept in rules else "second"][1]
         if target.mention and target.mention.referents and word == "in":
             referent = self.names.referent(target.mention, subject.layer)
-            if referent.values and referent.layer == (subject.layer or self.names.catalogue.parcels):
+            if referent.values and referent.layer == fields.own_layer(subject, self.names.catalogue).name:
                 return self.names.field_is(target.mention, referent)
         self.last_target = self.features(target)
         return related(word, subject, self.last_target, self.names)
@@ -200,23 +293,44 @@ class Parts(Scope):
         """A test against "X or Y", or against "X and Y"."""
         if target.symbol not in ("either", "both"):
             return test(target)
+        if not self._means_each(target) and all(one.mention and one.mention.letters for one in target.children):
+            return test(Tree("letters", (Tree(children=target.children),)))
         tests = tuple(self._over(each, test, every) for each in target.children)
-        return schema.AllOf(conditions=tests) if every or target.symbol == "both" else schema.AnyOf(conditions=tests)
+        return schema.AllOf(conditions=tests) if every or self._means_each(target) else schema.AnyOf(conditions=tests)
+
+    def _means_each(self, target: Tree) -> bool:
+        """Parcels that are named together are one site, unless the question says "both"."""
+        named = [self.features(one) for one in target.walk() if one.mention and one.mention.kind in NAMED]
+        one_site = all(one.single or one.letters or (one.ids and not one.layer) for one in named)
+        return target.symbol == "both" and (not one_site or any(one.text in EACH for one in self.names.mentions))
 
     def _comparison(self, symbol: str, measure: Tree, limit: Tree, subject: Features) -> Condition:
-        value: Quantity | Features
+        value: Quantity | Features | Measure
         if limit.symbol in ("zero", "unity"):
             value = Quantity(value=float(limit.symbol == "unity"))
+        elif limit.symbol == "versus":
+            value = fields.with_unit(self.measure(limit.children[0], subject), subject, self.names.catalogue)
         elif limit.mention and limit.mention.quantity:
-            value = self.names.quantity(limit.mention, DIMENSION_OF.get(measure.symbol))
+            value = self.names.quantity(limit.mention, self.dimension(measure))
         else:
             value = self.features(limit)
 
         def compare(target: Tree | None) -> Condition:
             measured = self.measure(measure, subject, self.features(target) if target else None)
-            return Compare.model_validate({"measure": measured, "op": OPS[symbol], "value": value})
+            if isinstance(value, Measure):
+                measured = fields.with_unit(measured, subject, self.names.catalogue)
+            return Compare.model_validate({"measure": measured, "op": OPS[symbol], "value": self._per(value, measured)})
 
-        if not measure.symbol.endswith("distance"):
+        if not measure.symbol.endswith(("distance", "walk")):
             return compare(None)
         # To be far from "X or Y" is to be far from each.
         return self._over(measure.children[0], compare, every=symbol in ("more", "at_least"))
+
+    def _per(self, value: Any, measure: Measure) -> Any:
+        """In "over 50 per sq ft", the unit stands apart from its number."""
+        units = [
+            one.unit
+            for one in self.names.mentions
+            if one.unit and UNITS[one.unit].dimension == PER.get(measure.dimension)
+        ]
+        return value.model_copy(update={"per": units[-1]}) if units and isinstance(value, Quantity) else value

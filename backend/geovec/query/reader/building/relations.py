@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from geovec.query import schema
-from geovec.query.askback import Choice, UnclearError
+from geovec.query.askback import AskBack, Kept, Swap, UnclearError
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.schema import AnyOf, Compare, Condition, Distance, Features, Measure, Quantity, Query, Related
 
@@ -24,13 +24,22 @@ TOWARDS: dict[str, Callable[[Features], Measure]] = {
     "outside_area": lambda to: schema.Overlap(to=to, outside=True),
     "outside_share": lambda to: schema.Overlap(to=to, form="share", outside=True),
     "tally_in": lambda to: schema.Tally(to=to, relation="overlaps"),
+    "nearest": lambda to: schema.Nearest(to=to),
     "tally_borders": lambda to: schema.Tally(to=to, relation="borders"),
 }
 OUTLINE_OF = re.compile(r"\b(?:boundary|boundaries|edges?|border|outline|perimeter) of (?:the |an? |any )?$", re.I)
 
 
+def is_linked(subject: Features, to: Features, names: Resolver) -> bool:
+    return "table" in (names.geometry(subject.layer), names.geometry(to.layer))
+
+
 def towards(symbol: str, subject: Features, to: Features, names: Resolver) -> Measure:
     """A measure against other features. What a street "has" is what fronts it."""
+    if symbol == "tally_in" and is_linked(subject, to, names):
+        return schema.Tally(to=to, relation="linked")
+    if symbol == "walk":
+        return schema.Walk(to=to, streets=names.streets())
     is_street = names.is_streets(subject.layer), names.is_streets(to.layer)
     if symbol == "shared_boundary" and all(is_street):
         return schema.SharedBoundary(to=Features())
@@ -43,7 +52,9 @@ def towards(symbol: str, subject: Features, to: Features, names: Resolver) -> Me
     return TOWARDS[symbol](to)
 
 
-def related(word: str, subject: Features, to: Features, names: Resolver) -> Related:
+def related(word: str, subject: Features, to: Features, names: Resolver) -> Condition:
+    if is_linked(subject, to, names):
+        return schema.Linked(to=to)
     relation = RENAMED.get(word, word)
     geometry = "point" if to.source == "point" else names.geometry(to.layer)
     among_selected = word == "in" and subject.source == to.source == "selection"
@@ -61,15 +72,24 @@ def related(word: str, subject: Features, to: Features, names: Resolver) -> Rela
     return Related.model_validate({"relation": relation, "to": to})
 
 
-def which_abutters(site: Features) -> UnclearError:
-    """Each town has its own rule for who must be told, so the reader offers the usual ones and picks none."""
-    borders = Related(relation="borders", to=site)
-    rules: dict[str, Condition] = {
-        "Sharing a side": borders,
-        "Sharing a side, or across the street": AnyOf(conditions=(borders, Related(relation="across_street", to=site))),
-        "Within 300 ft": Compare(measure=Distance(to=site), op="<=", value=Quantity(value=300, unit="ft")),
+def abutter_rules(site: Features) -> dict[str, tuple[str, Condition]]:
+    """Each town has its own rule for who must be told. These are the usual ones, by name, with their labels."""
+    borders, across = Related(relation="borders", to=site), Related(relation="across_street", to=site)
+    radius = Quantity(value=300, unit="ft")
+    return {
+        "side": ("Sharing a side", borders),
+        "across": ("Sharing a side, or across the street", AnyOf(conditions=(borders, across))),
+        "second": (
+            "Sharing a side, across the street, or abutters of abutters within 300 ft",
+            schema.Abutter(to=site, within=radius),
+        ),
+        "radius": ("Within 300 ft", Compare(measure=Distance(to=site), op="<=", value=radius)),
     }
-    return UnclearError(
-        "Which rule for abutters applies: sharing a side, across the street too, or within a distance such as 300 ft?",
-        *(Choice(label=label, query=Query(subject=Features(where=(rule,)))) for label, rule in rules.items()),
-    )
+
+
+def which_abutters(query: Query, site: Features) -> AskBack:
+    """The query holds the widest rule, in whose place each choice puts its own."""
+    rules = abutter_rules(site)
+    swaps = [Swap(label, rules["second"][1], rule, Kept(abutters=name)) for name, (label, rule) in rules.items()]
+    text = "Which rule for abutters applies: sharing a side, across the street too, their abutters too, or a distance?"
+    return UnclearError(text, *swaps).about(query)

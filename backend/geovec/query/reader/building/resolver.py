@@ -5,18 +5,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from geovec.query.askback import Choice, UnclearError
-from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
+from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions import vocabulary
-from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, is_about, is_code
 from geovec.query.reader.mentions.words import name_stems
-from geovec.query.schema import Features, FieldIs, FieldValue, Quantity
+from geovec.query.schema import Features, FieldIs, Quantity
 from geovec.query.units import UNITS, Dimension
+from geovec.rules.dates import DAY_FIRST, MONTH_FIRST, YEAR_LAST, as_date, day_order
 from geovec.rules.matching import Pattern
+from geovec.rules.roles import LayerRole
 
 MAX_CHOICES = 8
-LABEL_FIELDS = (r"^zon|district", r"name|\bnom\b", r"zon|type|class|label|code")
-USUAL_UNITS = {"length": ("ft", "m"), "area": ("acres", "ha", "sq ft", "m²"), "share": ("%",)}
+USUAL_UNITS = {
+    "length": ("ft", "m"),
+    "area": ("acres", "ha", "sq ft", "m²"),
+    "share": ("%",),
+    "slope": ("%", "degrees"),
+}
 
 
 @dataclass
@@ -30,12 +36,21 @@ class Resolver:
 
     def referent(self, mention: Mention, layer: str | None = None) -> Referent:
         """`layer` is where to look first."""
-        candidates = [each for each in mention.referents if each.layer == layer] or list(mention.referents)
+        is_own = [
+            each
+            for each in mention.referents
+            if each.layer == layer and (each.fit < Fit.CUED or each is mention.referents[0])
+        ]
+        candidates = is_own or list(mention.referents)
         candidates = [each for each in candidates if each.fit == candidates[0].fit]
         said = set(name_stems(mention.text))
+        named = {
+            one.referents[0].layer for one in self.mentions if one.kind in (Kind.LAYER, Kind.PLACE) and one.referents
+        }
         preferences: list[Callable[[Referent], object]] = [
             lambda each: said.issuperset(identifier_stems(each.field or each.layer)),
             lambda each: said.intersection(identifier_stems(each.layer)),
+            lambda each: each.field and not each.values and each.layer in named,
             lambda each: each.layer == self.catalogue.parcels and is_about(each.field or "", vocabulary.LAND_USE),
             lambda each: not each.values and self._holds_words(each),
         ]
@@ -64,44 +79,36 @@ class Resolver:
 
     def field_is(self, mention: Mention, referent: Referent) -> FieldIs:
         field = self.catalogue.field(referent.layer, referent.field or "")
-        like = bool(field and field.like and referent.fit != Fit.TERM) or None
+        like = referent.fit == Fit.TEST or bool(field and field.like and referent.fit != Fit.TERM) or None
         return FieldIs(field=referent.field or "", values=referent.values, like=like, term=mention.text)
 
     def features(self, mention: Mention) -> Features:
         if mention.letters:
             return Features(source="selection", letters=mention.letters)
         referent = self.referent(mention)
+        if referent.named is not None:
+            if not referent.named:
+                raise UnclearError(f'No parcel has the id or site address "{mention.text}".', code="no_such_parcel")
+            return Features(where=tuple(FieldIs(field=name, values=held) for name, held in referent.named), single=True)
         if mention.text.lower() == "zoned":
             raise UnclearError(f'The words after "zoned" match no value in {referent.layer}. Use one of its own codes.')
         where = (self.field_is(mention, referent),) if referent.values else ()
         return Features(layer=self._unless_parcels(referent.layer), ids=referent.ids, where=where)
 
-    def field_value(self, mention: Mention, subject: Features) -> FieldValue | None:
-        """A field, or a layer by the field that labels its features. None for a layer with no such field."""
-        own = subject.layer or self.catalogue.parcels
-        referent = self.referent(mention, own)
-        layer = self.catalogue.layer(referent.layer)
-        field = referent.field or (_label_field(layer) if layer else None)
-        return FieldValue(field=field, layer=None if referent.layer == own else referent.layer) if field else None
-
-    def land_use(self) -> FieldValue:
-        """The field that answers "what kind of property is it?"."""
-        parcels = self.catalogue.layer(None)
-        for field in parcels.fields if parcels else []:
-            if is_about(field.name, vocabulary.LAND_USE) and not all(map(is_code, field.values)):
-                return FieldValue(field=field.name)
-        raise UnclearError("No field describes the parcels' use. Name the field that you want.")
-
     def streets(self) -> Features:
         layers = [layer.name for layer in self.catalogue.layers if self.is_streets(layer.name)]
         if len(layers) != 1:
-            raise UnclearError(
-                "Frontage needs one layer of streets. Add one, or name the street or layer that you mean."
-            )
+            have = f"there are several ({', '.join(layers)})" if layers else "none is marked as streets"
+            raise UnclearError(f"That needs one layer of street lines, and {have}. Set the layers' roles, or add one.")
         return Features(layer=layers[0])
 
     def is_streets(self, name: str | None) -> bool:
-        return self.geometry(name) == "line" and is_about(name or "", vocabulary.ROAD_LAYER)
+        layer = self.catalogue.layer(name)
+        return bool(
+            layer
+            and layer.kind == "line"
+            and (layer.role is LayerRole.STREETS or is_about(layer.name, vocabulary.ROAD_LAYER))
+        )
 
     def geometry(self, name: str | None) -> str:
         layer = self.catalogue.layer(name)
@@ -110,6 +117,12 @@ class Resolver:
     def quantity(self, mention: Mention, dimension: Dimension | None) -> Quantity:
         """A bare number takes the question's only such unit: "over 1 acre but under 5", but not "5 blocks"."""
         quantity = mention.quantity or Quantity(value=0)
+        if YEAR_LAST.fullmatch(mention.text) and not day_order([mention.text]):
+            days = (as_date(mention.text, order) for order in (MONTH_FIRST, DAY_FIRST))
+            spelt = [f"{day.day} {day:%B %Y}" for day in days if day]
+            raise UnclearError(
+                f'Is "{mention.text}" {" or ".join(spelt)}?', *(self.reworded(mention, one) for one in spelt)
+            )
         if quantity.unit or dimension not in USUAL_UNITS:
             return quantity
         said = (each.quantity.unit if each.quantity else each.unit for each in self.mentions)
@@ -124,9 +137,3 @@ class Resolver:
 
     def _unless_parcels(self, layer: str) -> str | None:
         return None if layer == self.catalogue.parcels else layer
-
-
-def _label_field(layer: LayerInfo) -> str | None:
-    texts: list[FieldInfo] = [field for field in layer.fields if field.kind == "text"]
-    found = (field.name for pattern in LABEL_FIELDS for field in texts if is_about(field.name, pattern))
-    return next(found, texts[0].name if len(texts) == 1 and is_about(layer.name, vocabulary.ZONING) else None)

@@ -1,24 +1,31 @@
 """Finds the amounts, names and letters in a question, and leaves the other words as they are."""
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import cast
 
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions import vocabulary
-from geovec.query.reader.mentions.joining import Joiner, kind_of
+from geovec.query.reader.mentions.joining import FIELDS, Joiner, kind_of
 from geovec.query.reader.mentions.letters import COMPASS_INITIALS, letter_kind
 from geovec.query.reader.mentions.mention import Kind, Mention
-from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code
+from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code, rule_side
 from geovec.query.reader.mentions.quantities import Amount, find_amounts
-from geovec.query.reader.mentions.words import Speller, Word, split_words
+from geovec.query.reader.mentions.text_tests import with_text_tests
+from geovec.query.reader.mentions.words import Speller, Word, split_words, tidy
 from geovec.query.schema import Quantity
 from geovec.query.units import UNITS, Unit
+from geovec.rules.dates import DAY, DAY_FIRST, MONTH, as_date, day_order
 
-AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT}
+AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT, "time": Kind.LENGTH}
 UNIT_KINDS = {"length": Kind.LENGTH_UNIT, "area": Kind.AREA_UNIT}
 NAME_PUNCTUATION = set("-/'.,()&:")
+DATE_IN_TEXT = re.compile(
+    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{DAY} (?:of )?{MONTH}|{MONTH}(?: {DAY}| of)?),? \d{{4}})\b",
+    re.IGNORECASE,
+)
 OPENS_NOUN = {"by", "per", "the", "its", "their", "what", "which", "each", "s", "whose", "and"}
 BEFORE_OWNER = {("owned", "by"), ("held", "by"), ("belong", "to"), ("belongs", "to"), ("belonging", "to")}
 
@@ -38,12 +45,18 @@ class Finder:
         in_idioms = {at for at, word in enumerate(words) if any(word.start in idiom for idiom in idioms)}
         measures = [amount for amount in amounts.values() if amount.unit and amount.number is not None]
         in_measures = {at for amount in measures for at in range(amount.first, amount.last)}
+        fixed = {mention.start: mention for mention in (*_dates(text), *self._named_parcels(text))}
         mentions: list[Mention] = []
         at = 0
         while at < len(words):
             names = {last: found for last, found in self._names(words, at, in_idioms) if last - 1 not in in_measures}
             last = max((last for last, found in names.items() if self._is_meant(found[0], words, at, last)), default=at)
             amount = amounts.get(at)
+            if (whole := fixed.get(words[at].start)) and (last == at or words[last - 1].end <= whole.end):
+                last = sum(word.start < whole.end for word in words)
+                mentions.append(replace(whole, referents=(*whole.referents, *names.get(last, ()))))
+                at = last
+                continue
             if amount and (amount.last > last or (amount.last == last and amount.unit and names[last][0].values)):
                 mention, last = _amount_mention(amount, words, text), amount.last
             elif last > at:
@@ -54,7 +67,22 @@ class Finder:
             # A word or number keeps what it could name, in case its neighbours show that it does.
             mentions.append(replace(mention, referents=names[last]) if last in names else mention)
             at = last
-        return self.joiner.join(mentions, text)
+        return [self._with_word(one) for one in self.joiner.join(with_text_tests(mentions, text), text)]
+
+    def _named_parcels(self, text: str) -> Iterator[Mention]:
+        for parcel in self.catalogue.named:
+            held = tuple((field, tuple(values)) for field, values in parcel.fields.items())
+            referent = Referent(Fit.TERM, self.catalogue.parcels, named=held)
+            for found in re.finditer(rf"(?<!\w)(?<![Tt]op )(?<!first ){re.escape(tidy(parcel.words))}(?!\w)", text):
+                yield Mention(Kind.PLACE, found[0], *found.span(), referents=(referent,))
+
+    def _with_word(self, mention: Mention) -> Mention:
+        if mention.kind not in FIELDS:
+            return mention
+        referent, text = mention.referents[0], mention.text.lower()
+        field, layer = self.catalogue.field(referent.layer, referent.field or ""), self.catalogue.layer(referent.layer)
+        is_rule = field and layer and layer.kind == "table" and rule_side(field)
+        return replace(mention, word=text if text in vocabulary.SPOKEN else is_rule or "")
 
     def _names(self, words: list[Word], first: int, in_idioms: set[int]) -> Iterator[tuple[int, tuple[Referent, ...]]]:
         """Each phrase from `first` on that could name something: where it ends, and what it could name."""
@@ -82,6 +110,8 @@ class Finder:
             return word.text not in self.speller.english or is_owner or (stands_out and first > 0)
         if word.text in vocabulary.MARKERS:
             return before not in ("my", "query")
+        if word.text == "own":  # Not "their own".
+            return before not in ("their", "its", "my", "our", "his", "her", "your")
         if word.text == "use":
             return before in OPENS_NOUN
         is_everyday = word.text in self.speller.lexicon and is_code(word.text.upper())
@@ -96,6 +126,15 @@ class Finder:
         return Mention(
             kind, COMPASS_INITIALS.get(word.text, word.text) if before_of else word.text, word.start, word.end
         )
+
+
+def _dates(text: str) -> Iterator[Mention]:
+    """A day or a month, as the number 20210305 or 202103."""
+    for found in DATE_IN_TEXT.finditer(text):
+        is_month = not (day := as_date(found[0], day_order([found[0]]) or DAY_FIRST))
+        if day := day or as_date(f"1 {found[0].replace(' of ', ' ')}"):
+            value = int(day.strftime("%Y%m" if is_month else "%Y%m%d"))
+            yield Mention(Kind.NUMBER, found[0], *found.span(), quantity=Quantity(value=value))
 
 
 def _is_whole(referent: Referent, words: list[Word], first: int, last: int) -> bool:

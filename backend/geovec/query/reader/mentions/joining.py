@@ -6,8 +6,10 @@ from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions import vocabulary
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Kind, Mention
-from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, holds_names, is_about
+from geovec.query.reader.mentions.names import MAILING, Fit, NameIndex, Referent, holds_names, is_about
 from geovec.query.reader.mentions.words import name_stems, stem
+from geovec.rules.privacy import CATEGORIES, CODES
+from geovec.rules.roles import FieldRole
 
 NAMES = {Kind.LAYER, Kind.PLACE, Kind.VALUE, Kind.NUMBER_FIELD, Kind.TEXT_FIELD}
 FIELDS = {Kind.NUMBER_FIELD, Kind.TEXT_FIELD}
@@ -20,12 +22,15 @@ def kind_of(referents: tuple[Referent, ...], catalogue: Catalogue) -> Kind:
     best = referents[0]
     layer = catalogue.layer(best.layer)
     field = next((field for field in layer.fields if field.name == best.field), None) if layer else None
-    if best.ids:
+    if best.ids or best.named is not None:
         return Kind.PLACE
     if layer is None or field is None:
-        return Kind.VALUE if best.values else Kind.LAYER
+        return Kind.VALUE if best.values else Kind.NUMBER_FIELD if layer and layer.kind == "raster" else Kind.LAYER
     if not best.values:
-        return Kind.NUMBER_FIELD if field.kind == "number" else Kind.TEXT_FIELD
+        is_code = field.role in (*CATEGORIES, *CODES)
+        return Kind.TEXT_FIELD if field.kind == "text" or is_code else Kind.NUMBER_FIELD
+    if field.role in (FieldRole.OWNER, *MAILING) or (layer.kind == "table" and field.role is FieldRole.LAND_USE):
+        return Kind.VALUE
     is_one_parcel = holds_names(layer, field) and sum(field.values.get(value, 0) for value in best.values) == 1
     return Kind.VALUE if best.layer == catalogue.parcels and not is_one_parcel else Kind.PLACE
 
@@ -90,6 +95,8 @@ class Joiner:
         return LINKS.issuperset(between) or (between == ["for"] and joined[at].text.lower() == "zoned")
 
     def _together(self, left: Mention, between: list[str], right: Mention) -> tuple[Referent, ...]:
+        if right.text.lower() in ("own", "owns", "owned") or any(one.named is not None for one in left.referents[:1]):
+            return ()
         if between in (["or"], [",", "or"], ["/"]) or (between == [","] and " or " in right.text):
             return self._either(left, right)
         if left.kind == right.kind == Kind.VALUE and not between and (shared := self._both(left, right)):

@@ -57,16 +57,17 @@ class Mention:
     quantity: Quantity | None = None
     unit: Unit | None = None
     referents: tuple[Referent, ...] = ()  # The likeliest first.
+    word: str = ""  # Shown to the network in place of the stand-in, where it says more than a name does.
 
     @property
     def shown(self) -> str:
-        return STAND_INS.get(self.kind, self.text)
+        return self.word or STAND_INS.get(self.kind, self.text)
 
 
 def placeholder_form(mentions: list[Mention]) -> str:
     """The wording alone, with no names, numbers or punctuation."""
     return " ".join(
-        f"[{mention.kind.name.lower()}]" if mention.kind in STAND_INS else mention.text
+        f"[{mention.kind.name.lower()}]" if mention.kind in STAND_INS and not mention.word else mention.shown
         for mention in mentions
         if mention.kind in STAND_INS or mention.text.isalnum()
     )

@@ -12,7 +12,11 @@ from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, RESERVED, Ph
 from geovec.query.reader.mentions.words import name_stems, name_words
 from geovec.rules.listing import SEARCHED
 from geovec.rules.matching import Pattern
+from geovec.rules.roles import FieldRole, LayerRole
+from geovec.rules.roles.fields import AREA_UNITS
+from geovec.rules.roles.glossary import UNKNOWN, terms_of
 
+MAILING = (FieldRole.MAIL_ADDRESS, FieldRole.MAIL_CITY, FieldRole.MAIL_STATE, FieldRole.MAIL_POSTCODE)
 LONGEST_PART = 4
 CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 
@@ -20,29 +24,35 @@ CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 class Fit(IntEnum):
     """How a phrase names a thing. Among the things that one phrase names, the lowest wins."""
 
+    TEST = -1  # A pattern made of the question's own words.
     TERM = 0
     LAYER = 1
     LAYER_PART = 2
     LAYER_SYNONYM = 3
     OWN_VALUE = 4
     OWN_FIELD = 5
-    OWN_FIELD_PART = 6
-    OTHER_VALUE = 7
-    OTHER_VALUE_PART = 8
-    NAME_START = 9  # "Maple" for "Maple Street": it counts only when written like a name.
-    OTHER_FIELD = 10
-    CUED = 11  # "101", "Y", a field called "area": it counts only beside its field, its layer or a cue.
+    OWN_ROLE = 6
+    OWN_FIELD_PART = 7
+    OTHER_VALUE = 8
+    OTHER_VALUE_PART = 9
+    NAME_START = 10  # "Maple" for "Maple Street": it counts only when written like a name.
+    OTHER_FIELD = 11
+    CUED = 12  # "101", "Y", a field called "area": it counts only beside its field, its layer or a cue.
 
 
 @dataclass(frozen=True)
 class Referent:
-    """A layer, one of its fields, the features that hold some of a field's values, or features by id."""
+    """A layer, one of its fields, the features that hold some of a field's values, or features by id.
+
+    A parcel that is `named` has each of those fields' values. With no fields, there is no such parcel.
+    """
 
     fit: Fit
     layer: str
     field: str | None = None
     values: tuple[str, ...] = ()
     ids: tuple[int, ...] = ()
+    named: tuple[tuple[str, tuple[str, ...]], ...] | None = None
 
 
 def identifier_stems(name: str) -> Phrase:
@@ -82,6 +92,31 @@ def parts(words: Phrase) -> Iterator[Phrase]:
                 yield words[first:last]
 
 
+def rule_side(field: FieldInfo) -> str | None:
+    """Whether a field holds a rule's "minimum" or its "maximum"."""
+    words = set(identifier_stems(field.alias or field.name))
+    return next((side[0] for side in (vocabulary.LEAST, vocabulary.MOST) if words.intersection(side)), None)
+
+
+def spelt_out(words: Phrase, field: FieldInfo) -> Iterator[Phrase]:
+    """A field's name as people say it: without its unit or its number, with abbreviations in full, in English."""
+    plain = tuple(vocabulary.ABBREVIATED.get(word, word) for word in words if not word.isdigit())
+    plain = plain[:-1] if len(plain) > 1 and plain[-1] in vocabulary.UNIT_ENDINGS else plain
+    plain = plain[1:] if len(plain) > 1 and plain[0] in ("num", "no", "nb", "nbr") else plain
+    if side := next((side for side in (vocabulary.LEAST, vocabulary.MOST) if set(plain).intersection(side)), None):
+        core = tuple(word for word in plain if word not in (*side, "lot", "parcel"))
+        sizes = [("size",), ("area",)]
+        cores = sizes if core in sizes or (not core and field.unit in AREA_UNITS) else [core]
+        yield from (
+            (head, *lot, *one) for head in side for lot in ((), ("lot",), ("building",)) for one in cores if one
+        )
+        return
+    terms = terms_of(field.name)
+    for phrase in (plain, *[name_stems(" ".join(terms))] * (UNKNOWN not in terms)):
+        if phrase and phrase != words and is_telling(phrase):
+            yield phrase
+
+
 class NameIndex:
     def __init__(self, catalogue: Catalogue) -> None:
         self.parcels = catalogue.parcels
@@ -92,6 +127,7 @@ class NameIndex:
             self._add(name_stems(term.word), Referent(Fit.TERM, term.layer, term.field, tuple(term.values)))
         for layer in catalogue.layers:
             self._add_layer(layer)
+            self._add_roles(layer)
             for field in layer.fields:
                 self._add_field(layer, field)
                 patterns = {value for value in field.values if field.like and not Pattern.parse(value).is_whole}
@@ -118,31 +154,56 @@ class NameIndex:
     def _add_layer(self, layer: LayerInfo) -> None:
         words = identifier_stems(layer.name)
         self.layer_words[layer.name] = set(words) | vocabulary.LAYER_ENDINGS
+        if layer.kind == "raster":  # It is spoken of as a field is.
+            for phrase in {words, *parts(words)} if layer.role is LayerRole.OTHER else {words}:
+                self._add(phrase, Referent(Fit.OWN_FIELD_PART, layer.name))
+            return
         if layer.name == self.parcels or len(words) > 1 or not RESERVED.issuperset(words) or words == ("parcel",):
             self._add(words, Referent(Fit.LAYER, layer.name))
         if layer.name == self.parcels:
+            return
+        if layer.kind == "table":
+            # "Zoning" is the zones, and not the table of their rules.
+            for part in (part for part in parts(words) if not is_about(" ".join(part[-1:]), vocabulary.ZONING)):
+                self._add(part, Referent(Fit.LAYER_PART, layer.name))
             return
         for part in (*parts(words), *zip(vocabulary.MARKERS.intersection(words))):
             self._add(part, Referent(Fit.LAYER_PART, layer.name))
         if layer.kind == "point" and vocabulary.STATION_WORDS.intersection(words):
             self.layer_words[layer.name] |= vocabulary.STATION_WORDS
         for pattern, synonyms in vocabulary.LAYER_SYNONYMS.items():
-            if is_about(layer.name, pattern):
+            if is_about(layer.name, pattern) or is_about(vocabulary.ROLE_NAMES.get(layer.role, ""), pattern):
                 for phrase in phrases(synonyms):
                     # A zoning layer has a better claim to "zone" than "flood_zones" has.
                     self._add(phrase, Referent(Fit.LAYER if phrase == ("zone",) else Fit.LAYER_SYNONYM, layer.name))
 
+    def _add_roles(self, layer: LayerInfo) -> None:
+        own = layer.name == self.parcels
+        for role, synonyms in vocabulary.ROLE_SYNONYMS.items():
+            fields = [field for field in layer.fields if field.role is role]
+            # A use's description goes before its code.
+            fields.sort(key=lambda field: role is FieldRole.LAND_USE and all(map(is_code, field.values)))
+            for at, field in enumerate(fields):
+                is_main = not at or role in vocabulary.SEVERAL_MEANINGS
+                fit = Fit.OWN_ROLE if own and is_main else Fit.OTHER_FIELD if is_main else Fit.CUED
+                for phrase in phrases(synonyms):
+                    self._add(phrase, Referent(fit, layer.name, field.name))
+
     def _add_field(self, layer: LayerInfo, field: FieldInfo) -> None:
-        words = identifier_stems(field.name)
         own = layer.name == self.parcels
         whole, part = (Fit.OWN_FIELD, Fit.OWN_FIELD_PART) if own else (Fit.OTHER_FIELD, Fit.OTHER_FIELD)
-        everyday = RESERVED.issuperset(words) and (len(words) == 1 or field.kind == "number")
-        for phrase in (words, name_stems(field.name)):
-            self._add(phrase, Referent(Fit.CUED if everyday else whole, layer.name, field.name))
-        for phrase in parts(words):
-            self._add(phrase, Referent(part if own else Fit.CUED, layer.name, field.name))
-        for word in {"name", "type"}.intersection(words):
-            self._add((word,), Referent(Fit.CUED, layer.name, field.name))
+        for name in filter(None, (field.name, field.alias)):
+            words = identifier_stems(name)
+            everyday = RESERVED.issuperset(words) and (len(words) == 1 or field.kind == "number")
+            for phrase in (words, name_stems(name)):
+                self._add(phrase, Referent(Fit.CUED if everyday else whole, layer.name, field.name))
+            for phrase in spelt_out(words, field):
+                self._add(phrase, Referent(part, layer.name, field.name))
+            for phrase in parts(words):
+                is_own = own or (layer.kind == "table" and not rule_side(field) and phrase[-1] == words[-1])
+                self._add(phrase, Referent(part if is_own else Fit.CUED, layer.name, field.name))
+            for word in {"name", "type"}.intersection(words):
+                self._add((word,), Referent(Fit.CUED, layer.name, field.name))
         for pattern, synonyms in vocabulary.FIELD_SYNONYMS.items():
             if is_about(field.name, pattern):
                 for phrase in phrases(synonyms):
@@ -150,6 +211,8 @@ class NameIndex:
 
     def _fit_of_whole(self, layer: LayerInfo, field: FieldInfo) -> Fit:
         """A street's name in a parcel's address field gives way to the street itself."""
+        if field.role in MAILING or (layer.join and layer.join.field == field.name):
+            return Fit.CUED  # A parcel is never found by its owner's address, nor a zone by its row of rules.
         if layer.name != self.parcels:
             return Fit.OTHER_VALUE
         return Fit.OTHER_VALUE_PART if holds_names(layer, field) else Fit.OWN_VALUE
@@ -159,7 +222,9 @@ class NameIndex:
         words = name_stems(pattern)
         if not is_telling(words) or (len(words) == 1 and words[0] in vocabulary.STREET_TYPES):
             return
-        if holds_names(layer, field):
+        if self._fit_of_whole(layer, field) is Fit.CUED:
+            fit = Fit.CUED
+        elif holds_names(layer, field):
             fit = Fit.NAME_START if len(words) == 1 else Fit.OTHER_VALUE_PART
         elif is_vague(words):
             return
@@ -173,12 +238,17 @@ class NameIndex:
 
         def add(phrase: Phrase, fit: Fit) -> None:
             if phrase == words or phrase not in searched:
-                self._add(phrase, Referent(fit, layer.name, field.name, (value,)))
+                self._add(phrase, Referent(whole if whole is Fit.CUED else fit, layer.name, field.name, (value,)))
 
         if not words:
             return
         if is_code(value):
-            for code in {value, *value.split(", ")}:
+            bare = value.lstrip("0")  # 5 is 05, unless there is a 5.
+            for code in {
+                value,
+                *re.split(r" ?[,;|] ?", value),
+                *[bare] * (value.isdecimal() and bare not in field.values),
+            } - {""}:
                 phrase = name_stems(code)
                 short = len(phrase) == 1 and (len(phrase[0]) == 1 or (phrase[0][0].isdigit() and len(phrase[0]) < 7))
                 add(phrase, Fit.CUED if short or RESERVED.issuperset(phrase) else whole)

@@ -18,10 +18,11 @@ LENGTH_WORDS = _units_by_word(
     mi="mi mile miles",
 )
 AREA_WORDS = _units_by_word(acre="acre acres ac", ha="ha hectare hectares", ft2="sqft sf sqf", m2="sqm", km2="sqkm")
+COUNTED_WORDS = _units_by_word(minute="minute minutes min mins", degree="degree degrees deg °")
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "million": 1_000_000}
 FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 RANGE_WORDS = {"and", "to", "-", "by", "x"}
-QUANTITY_WORDS = [*LENGTH_WORDS, *AREA_WORDS, *NUMBER_WORDS, *SCALES, *FRACTIONS, "square", "percent"]
+QUANTITY_WORDS = [*LENGTH_WORDS, *AREA_WORDS, *COUNTED_WORDS, *NUMBER_WORDS, *SCALES, *FRACTIONS, "square", "percent"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,8 @@ class Scanner:
             return "percent", at + 1
         if (word, self.text(at + 1)) == ("per", "cent"):
             return "percent", at + 2
+        if word in COUNTED_WORDS:
+            return COUNTED_WORDS[word], at + 1
         if word in AREA_WORDS:
             return AREA_WORDS[word], at + 1
         if word in ("square", "sq") and self.text(after := self.skip(at + 1, ".", "-")) in LENGTH_WORDS:
@@ -131,10 +134,14 @@ class Scanner:
         number = fraction or self.whole(at)
         if number is None and self.text(at) in ("a", "an") and (unit := self.unit(at + 1)):
             is_letter = self.words[at].typed == "A" and self.text(at + 1) not in ("mile", "hectare", "kilometre")
-            number = None if is_letter or unit[0] == "percent" else (1, at + 1)
+            number = None if is_letter or unit[0] in ("percent", "degree") else (1, at + 1)
         if number is None:
             unit = self.unit(at)
-            if unit is None or unit[0] == "percent" or (unit[0] == "m" == self.text(at) and self.text(at - 1) != "in"):
+            if (
+                unit is None
+                or unit[0] in ("percent", "degree", "minute")
+                or (unit[0] == "m" == self.text(at) and self.text(at - 1) != "in")
+            ):
                 return None
             return Amount(at, unit[1], None, unit[0])
         value, end = self.plus_fraction(*number)

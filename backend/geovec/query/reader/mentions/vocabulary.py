@@ -3,6 +3,7 @@
 import re
 
 from geovec.query.reader.mentions.words import name_stems
+from geovec.rules.roles import FieldRole, LayerRole
 
 Phrase = tuple[str, ...]
 
@@ -60,7 +61,9 @@ IDIOMS = re.compile(
     |(?:one|single|unbroken|contiguous|continuous|connected|solid|(?:form|make|up|as)s?\ a)\ block
     |(?:as\ the\ )?crow\ flies | real\ estate | planning\ (?:board|committee|application) | public\ (?:hearing|notice)
     |(?:by|via)\ (?:road|car|bus|train|bike|foot|transit) | mailing\ list
-    |building\ (?:envelope|setback) | common\ (?:boundary|border|edge|wall|side))\b""",
+    |(?:along|over|on|via|using|following)\ (?:the\ )?(?:street|road)\ network | by\ streets?(?=\ distance)
+    |(?:along|via|using|following)\ the\ (?:streets|roads) | (?:street|road)(?:\ network)?\ distance
+    |buildings?\ (?:envelopes?|setbacks?|coverage) | floor[-\ ]area\ ratios? | common\ (?:boundary|border|edge|wall|side))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -108,7 +111,7 @@ FIELD_SYNONYMS = {
         property value""",
     r"price": "price, sale price, sold for",
     r"built|blt|construct": "year built, built, construction year, year of construction, constructed",
-    r"owner": "owner, owns, owned by, owned, owner name, ownership",
+    r"owner": "owned by, owner name",
     r"addr": "address, street address",
     r"pop": "population, people, residents, inhabitants",
     r"story|floor": "story, floor",
@@ -116,6 +119,62 @@ FIELD_SYNONYMS = {
     r"slope": "slope, gradient",
     r"elev": "elevation, altitude",
 }
+# What people call a field with this role.
+ROLE_SYNONYMS = {
+    FieldRole.PARCEL_ID: "parcel id, parcel number, apn",
+    FieldRole.SITE_ADDRESS: "address, street address, site address, situs, situs address, property address",
+    FieldRole.MAIL_ADDRESS: "mailing address, mail address, owner address, owner's address, postal address",
+    FieldRole.MAIL_CITY: "mailing city, mail city, mailing town, owner city, owner's city",
+    FieldRole.MAIL_STATE: "mailing state, mail state, owner state, owner's state",
+    FieldRole.MAIL_POSTCODE: "mailing zip, mailing zip code, mailing postcode, owner zip",
+    FieldRole.SITE_POSTCODE: "zip, zip code, postcode, postal code",
+    FieldRole.OWNER: """owner, owns, owned, owned by, held by, belong to, belonging to, owner name, owner's name,
+        ownership, landowner, property owner, land owner, proprietor""",
+    FieldRole.CONTACT: "phone, phone number, telephone",
+    FieldRole.LAND_USE: FIELD_SYNONYMS[LAND_USE] + ", use code, land use code",
+    FieldRole.YEAR_BUILT: FIELD_SYNONYMS["built|blt|construct"] + ", build year, construction date, date built",
+    FieldRole.SALE_DATE: "sale date, date of sale, last sale date, date sold, sale year, transfer date, purchase date",
+    FieldRole.SALE_PRICE: "price, sale price, last sale price, selling price, purchase price, sale amount",
+    FieldRole.LAND_VALUE: "land value, land assessment, assessed land value, value of the land, site value",
+    FieldRole.BUILDING_VALUE: """building value, improvement value, building assessment, structure value,
+        value of the building, value of improvements, assessed building value""",
+    FieldRole.TOTAL_VALUE: FIELD_SYNONYMS["value|assess|apprais"] + ", appraisal, market value, taxable value",
+    FieldRole.RECORDED_AREA: "recorded area, recorded lot size, deed area, assessor's area",
+    FieldRole.BUILDING_AREA: "floor area, building area, building size, floor space, gross floor area",
+    FieldRole.UNITS: "unit, dwelling unit, housing unit, unit count",
+    FieldRole.STOREYS: "story, floor",
+    FieldRole.POPULATION: FIELD_SYNONYMS["pop"],
+}
+# Where several fields have one of these roles they differ in meaning. Of any other role the first is the main one.
+SEVERAL_MEANINGS = (FieldRole.BUILDING_AREA, FieldRole.UNITS, FieldRole.TOTAL_VALUE)
+# A name for a layer with this role, to which `LAYER_SYNONYMS` answers.
+ROLE_NAMES = {
+    LayerRole.STREETS: "street",
+    LayerRole.RAIL: "rail",
+    LayerRole.WETLANDS: "wetland",
+    LayerRole.FLOOD: "flood",
+    LayerRole.ZONING: "zoning",
+    LayerRole.BUILDINGS: "building",
+    LayerRole.SCHOOLS: "school",
+}
+# The network sees these words themselves, and may write one of the symbols for them in place of pointing at them.
+SPOKEN = {
+    **dict.fromkeys(["owner", "owners", "owns", "owned", "ownership", "landowner", "landowners"], ("owner",)),
+    **dict.fromkeys(["owned by", "held by", "belong to", "belongs to", "belonging to"], ("owner",)),
+    **dict.fromkeys(["property owner", "property owners", "land owner", "land owners"], ("owner",)),
+    **dict.fromkeys(["built", "constructed"], ("year_built",)),
+    **dict.fromkeys(["sold", "sold for", "acquired", "purchased", "sale"], ("sale_date", "sale_price")),
+    **dict.fromkeys(["elevation", "elevations", "altitude"], ("elevation",)),
+    **dict.fromkeys(["slope", "slopes", "gradient"], ("slope",)),
+    **dict.fromkeys(["cost", "costs"], ("money", "sale_price")),
+}
+LEAST, MOST = ("minimum", "min", "required"), ("maximum", "max", "allowed", "permitted", "allowable")
+UNIT_ENDINGS = stems("sqft sf sqm ft feet m pct percent acre ac ha")
+ABBREVIATED = {
+    "est": "estimated", "ht": "height", "hgt": "height", "cov": "coverage", "front": "frontage", "amt": "amount",
+    "bed": "bedroom", "bath": "bathroom", "res": "residential", "com": "commercial", "tot": "total", "dt": "date",
+    "bld": "building", "avg": "average", "hh": "household", "inc": "income", "cond": "condition",
+}  # fmt: skip
 # What people call a category whose value holds the word.
 VALUE_SYNONYMS = {
     "vacant": "empty, undeveloped, unimproved",

@@ -33,6 +33,7 @@ REWRITES = [
         r"\bnon(?=[a-z]{5})(?!etheless)": "non ",
         r"\b(north|south)[- ](east|west)": r"\1\2",
         r"\s&\s": " and ",
+        r"\bowner'?s'? (?=name|address|city|state)": "owner ",
         r"\b1st\b": "first",
         r"\b2nd\b": "second",
         r"\b3rd\b": "third",

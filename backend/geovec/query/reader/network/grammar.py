@@ -40,6 +40,11 @@ END = frozenset({"end"})
 SHAPES = "area perimeter compactness width length holes parts northing easting"
 RELATIONS = "in overlaps mostly_in inside contains covers equals borders touches two_steps fronts across abutters"
 
+# What a field or a raster is, whatever it is called. `date` and `money` are the subject's own.
+BY_ROLE = "owner sale_date sale_price year_built date money elevation slope"
+STATISTICS = "total mean median minimum maximum"
+COMPARISONS = "less at_most equal at_least more"
+
 FEATURES = (
     each("parcels selection previous unspecified point streets one other first second same unknown")
     | each("letters", "letters")
@@ -54,14 +59,25 @@ MEASURES = (
     | each("tally_within", "features", "amount")
     | each("net_area largest_piece", "exclusions")
     | each("score", "criteria")
+    | each(BY_ROLE + " coverage floor_area_ratio building_setback corners")
+    | each("walk nearest", "features")
+    | each("peak trough spread total_in", "measure")
+    | each("share_above share_below area_above area_below total_within", "measure", "amount")
+    | each("plus minus over", "measure", "measure")
+    | each("times", "amount", "measure")
+    | each("twice", "measure")
 )
 CONDITIONS = (
-    each("less at_most equal at_least more", "measure", "limit")
+    each(COMPARISONS, "measure", "limit")
     | each("between", "measure", "amount", "amount")
     | each(" ".join((RELATIONS, *get_args(Compass))), "features")
     | each("fits", "amount", "amount", "exclusions")
     | each("not", "condition")
     | each("or and", "condition", "condition")
+    | each("same_as", "measure", "features")
+    | each("empty flagged under_rule over_rule meets_rule", "measure")
+    | each("decade recent", "measure", "amount")
+    | each("corner_lot")
     | each("unknown")
 )
 SUBJECT = "features", "narrowing"
@@ -70,7 +86,7 @@ SLOTS = {
         each("list check_any contiguous near_misses", *SUBJECT)
         | each("count", *SUBJECT, "grouping")
         | each("values", *SUBJECT, "measures")
-        | each("total mean median minimum maximum", *SUBJECT, "measure", "grouping")
+        | each(STATISTICS, *SUBJECT, "measure", "grouping")
         | each("check share_by_count share_by_area", *SUBJECT, "conditions")
         | each("groups", *SUBJECT, "amount", "count")
         | each("explain", *SUBJECT, "features")
@@ -78,6 +94,13 @@ SLOTS = {
         | each("swap", "amount", "amount")
         | each("retarget", "features")
         | each("restate unknown")
+        | each("profile", *SUBJECT)
+        | each("distinct", *SUBJECT, "measure")
+        | each("having", *SUBJECT, "grouping", "aggregate", "test")
+        | each("groups_same", *SUBJECT, "amount", "count", "measure")
+        | each("two", *SUBJECT, "part", "part")
+        | each("top", "count")
+        | each("dropped added changes")
     ),
     "features": Slot(FEATURES, NAMED),
     "letters": Slot(each("end"), LETTERS, END),
@@ -89,11 +112,33 @@ SLOTS = {
     "measure": Slot(MEASURES, FIELDS),
     "measures": Slot(MEASURES | each("end"), FIELDS, END),
     "amount": Slot({}, AMOUNTS),
-    "limit": Slot(FEATURES | each("zero unity"), AMOUNTS | NAMED),
+    "limit": Slot(FEATURES | each("zero unity") | each("versus", "measure"), AMOUNTS | NAMED),
     "count": Slot(each("single pair all runner_up third"), NUMBERS),
-    "grouping": Slot(each("end unknown"), FIELDS | {Kind.LAYER}),
+    "grouping": Slot(
+        each("end unknown owner year_built sale_date")
+        | each("two_keys", "grouping", "grouping")
+        | each("bands", "measure", "amounts")
+        | each("steps", "measure", "amount")
+        | each("decades", "measure")
+        | each("nearest", "features"),
+        FIELDS | {Kind.LAYER},
+    ),
+    "amounts": Slot(each("end"), AMOUNTS, END),
+    "aggregate": Slot(each("count") | each("total mean", "measure")),
+    "test": Slot(each(COMPARISONS, "amount") | each("highest lowest", "count") | each("several")),
+    "part": Slot(
+        each("count list")
+        | each(STATISTICS, "measure")
+        | each("highest lowest", "measure", "count")
+        | each("values", "measures")
+    ),
     "exclusions": Slot(
-        each("buffered", "features", "amount") | each("setback", "amount") | each("end unknown"), NAMED, END
+        each("buffered", "features", "amount")
+        | each("setback", "amount")
+        | each("above below", "measure", "amount")
+        | each("end unknown"),
+        NAMED,
+        END,
     ),
     "criteria": Slot(
         each("highest lowest", "measure", "weight") | each("end"),
