@@ -45,7 +45,7 @@ def wordings() -> Iterator[tuple[str, str]]:
             yield question, program
 
 
-def meant(question: str, program: str, speller: Speller) -> Query:
+def meant(question: str, program: str, speller: Speller) -> Query | AskBack:
     text = tidy(question)
     mentions = Finder(TOWN, speller).find(text)
     places = {mention.text.lower(): at for at, mention in enumerate(mentions) if mention.kind}

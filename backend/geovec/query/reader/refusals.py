@@ -39,7 +39,8 @@ def refusal(cause: str, words: Mention, names: Resolver) -> AskBack:
         return AskBack(status="unsupported", text=f"{quoted} {UNSUPPORTED[cause]}.")
     if cause in LACKING:
         what, roles, remedy = LACKING[cause]
-        held = {one.role for layer in names.catalogue.layers for one in (layer, *layer.fields)}
+        held: set[object] = {one.role for layer in names.catalogue.layers for one in layer.fields}
+        held |= {layer.role for layer in names.catalogue.layers}
         if roles & held:
             return AskBack(text=f"I could not read {quoted}. {remedy}.")
         return AskBack(status="unsupported", text=f"{quoted} needs {what}, and nothing here is marked as holding them.")

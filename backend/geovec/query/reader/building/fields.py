@@ -54,7 +54,7 @@ def named(mention: Mention, subject: q.Features, names: Resolver) -> q.Measure |
     if layer.kind == "raster":
         return _raster(layer)
     field = names.catalogue.field(layer.name, referent.field or _label_field(layer) or "")
-    return field and reading(layer, field, own)
+    return reading(layer, field, own) if field else None
 
 
 def by_role(symbol: str, subject: q.Features, names: Resolver) -> q.Measure:

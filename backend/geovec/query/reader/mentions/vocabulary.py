@@ -63,7 +63,8 @@ IDIOMS = re.compile(
     |(?:by|via)\ (?:road|car|bus|train|bike|foot|transit) | mailing\ list
     |(?:along|over|on|via|using|following)\ (?:the\ )?(?:street|road)\ network | by\ streets?(?=\ distance)
     |(?:along|via|using|following)\ the\ (?:streets|roads) | (?:street|road)(?:\ network)?\ distance
-    |buildings?\ (?:envelopes?|setbacks?|coverage) | floor[-\ ]area\ ratios? | common\ (?:boundary|border|edge|wall|side))\b""",
+    |buildings?\ (?:envelopes?|setbacks?|coverage) | floor[-\ ]area\ ratios?
+    |common\ (?:boundary|border|edge|wall|side))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
