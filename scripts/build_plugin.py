@@ -28,6 +28,7 @@ def stage(plugins: Path) -> Path:
     shutil.copytree(ROOT / "plugin", folder, ignore=ignored)
     shutil.copytree(ROOT / "backend/geovec/rules", folder / "rules", ignore=ignored)
     shutil.copyfile(ROOT / "backend/geovec/sample/alewife.gpkg", folder / "sample.gpkg")
+    shutil.copyfile(ROOT / "backend/geovec/sample/elevation.tif", folder / "elevation.tif")
     for name in ("metadata.txt", "LICENSE"):
         shutil.copyfile(ROOT / name, folder / name)
     return folder

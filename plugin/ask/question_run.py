@@ -25,6 +25,7 @@ from ..common.messages import BackendError, UserError, tr
 from ..export.catalogue import project_catalogue
 from ..export.extent import Box, reach_extent
 from ..export.parts import Parts, other_parts, read_parts
+from ..export.tiles import upload_raster
 from ..export.upload import upload, upload_layer
 from ..project.crs import WGS84
 from ..project.features import LETTERS, FeatureRef, by_layer
@@ -113,9 +114,12 @@ class QuestionRun:
             for need in reading.needs
             if need.joined_by
         }
+        vectors = [need for need in reading.needs if need.layer not in project_layers.rasters]
+        rasters = [need for need in reading.needs if need not in vectors]
         self._request = {
             "query": marks.query(reading.query),
-            "layers": [await self._export(client, need, layers[need.layer]) for need in reading.needs],
+            "layers": [await self._export(client, need, layers[need.layer]) for need in vectors],
+            "rasters": [await self._export_raster(client, need, layers[need.layer], vectors) for need in rasters],
             "parcels": project_layers.parcels.name,
             "selection": [(names[key], marks.feature_id(names[key], feature)) for key, feature in question.selection],
             "point": self._point_among_parcels(),
@@ -149,7 +153,11 @@ class QuestionRun:
             "question": words,
             "query": question.query and marks.query(question.query),
             "previous": question.previous and marks.query(question.previous),
-            "catalogue": {**catalogue, "terms": marks.terms(catalogue["terms"], words)},
+            "catalogue": {
+                **catalogue,
+                "terms": marks.terms(catalogue["terms"], words),
+                "named": marks.named(catalogue["named"]),
+            },
             "checkpoint": client.checkpoint,
         }
         return parse(Reading, await self._call(client, "POST", "read", request))
@@ -227,7 +235,7 @@ class QuestionRun:
         wanted = [*need.fields, need.name_field]
         # The backend only asks. What the user has withheld stays here whatever it says.
         fields = [name for name in self.project_layers.open_fields(layer) if layer.label(name) in wanted]
-        whole = need.reach is None and not self._corners
+        whole = layer.is_table or (need.reach is None and not self._corners)
         extent = None if whole else await in_background(self._extent, layer, need.reach or 0.0)
         request = None if extent is None else QgsFeatureRequest(extent)
         exported = {
@@ -236,6 +244,10 @@ class QuestionRun:
             ),
             "role": entry["role"],
             "field_roles": [(one["name"], one["role"]) for one in entry["fields"] if one["name"] in wanted],
+            "field_units": [
+                (one["name"], one["unit"]) for one in entry["fields"] if one["name"] in wanted and one["unit"]
+            ],
+            "join": entry["join"],
         }
         if extent is not None and count:
             box = layer.shift.shifted(QgsGeometry.fromRect(layer.extent)).boundingBox() if layer.shift else layer.extent
@@ -243,7 +255,17 @@ class QuestionRun:
             exported["whole"] = {"count": count, "bounds": bounds, "kind": entry["kind"]}
         return exported
 
-    def _extent(self, layer: Snapshot, reach: float) -> QgsRectangle | None:
+    async def _export_raster(self, client: Client, need: Need, entry: Json, vectors: list[Need]) -> Json:
+        raster, context = self.project_layers.rasters[need.layer], self.project_layers.context
+        layers = [self.project_layers.named(one.layer) for one in vectors]
+        boxes = [(layer.extent, layer.crs) for layer in layers if not layer.is_table]
+        if need.reach is not None and (anchors := await in_background(self._anchors)):
+            extent = reach_extent(anchors, need.reach, False, raster.crs, context)
+            boxes = boxes if extent is None else [(extent, raster.crs)]
+        return {**await upload_raster(client, raster, boxes, context), "role": entry["role"], "unit": entry["unit"]}
+
+    def _anchors(self) -> list[Box]:
+        """Where the selection, the point and the view lie."""
         boxes: list[Box] = []
         for layer_id, ids in by_layer(self.question.selection).items():
             selected = self.project_layers.layers[layer_id]
@@ -258,6 +280,10 @@ class QuestionRun:
             boxes.append((QgsRectangle(*self.question.point * 2), WGS84))
         if self._corners:
             boxes.append((QgsGeometry.fromMultiPointXY(self._corners).boundingBox(), self.project_layers.parcels.crs))
+        return boxes
+
+    def _extent(self, layer: Snapshot, reach: float) -> QgsRectangle | None:
+        boxes = self._anchors()
         if not boxes or (layer.crs.isGeographic() and layer.extent.xMaximum() > 180):
             return None
         scene = layer is self.project_layers.parcels and len(self.question.selection) <= MODEL_PARCELS

@@ -6,6 +6,7 @@ from qgis.core import QgsFeedback, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ..backend.connection import Connection
+from ..backend.replies import Choice
 from ..canvas.subject import Subject
 from ..common.flow import Latest, in_background
 from ..common.messages import UserError, explain, tr
@@ -15,6 +16,7 @@ from ..project.layers import ProjectLayers
 from ..project.state import HistoryEntry, ProjectState
 from ..results.table import TableBuilder
 from ..rules.privacy import Json
+from ..rules.replies import chosen, filled_in
 from .latest_answer import LatestAnswer, summary
 from .model_requests import ModelRequests
 from .queries import holds_pick
@@ -92,6 +94,29 @@ class Session(QObject):
         question = Question(text, selection, subject.point, query, self._previous(), means, subject.view())
         self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
         self.busy_changed.emit()
+
+    def submit(self, text: str) -> None:
+        """What is typed after an ask-back may be a reply to it."""
+        asked = self.latest.answer if self.latest and not self.latest.answer.answered else None
+        at = chosen(text, [choice.label for choice in asked.choices]) if asked else None
+        if asked and at is not None:
+            self.choose(asked.choices[at])
+        else:
+            self.ask(filled_in(text, asked.blank if asked else None) or text)
+
+    def choose(self, choice: Choice) -> None:
+        """Takes one of the latest ask-back's choices."""
+        if self.latest and choice.keep:
+            self.latest.run.project_layers.keep(choice.keep)
+        if self.latest and choice.query:
+            self.ask_again(self.latest.record, choice.query)
+        else:
+            self.ask(choice.question or choice.label)
+
+    def adjust(self, record: HistoryEntry, query: Json) -> None:
+        """The earlier subject goes along, so that the next question can ask what changed."""
+        earlier = (record.answer.query or query)["subject"]
+        self.ask_again(record, query if earlier == query["subject"] else {**query, "before": earlier})
 
     def ask_again(self, record: HistoryEntry, query: Json | None = None) -> None:
         """With the record's own letters and point, on the layers as they are now."""

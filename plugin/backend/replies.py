@@ -33,6 +33,7 @@ class Choice:
     label: str
     question: str | None = None
     query: Json | None = None
+    keep: Json | None = None
 
 
 @dataclass
@@ -95,6 +96,7 @@ class Answer:
     reading: str = ""
     value: Any = None
     explanation: str | None = None
+    blank: str | None = None
     query: Json | None = None
     notes: list[str] = field(default_factory=list)
     features: list[FeatureId] = field(default_factory=list)

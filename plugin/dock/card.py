@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from ..ask.session import Session
-from ..backend.replies import Answer, Choice
+from ..backend.replies import Answer
 from ..common.messages import tr
 from ..common.widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
 from ..project.features import LETTERS
@@ -74,7 +74,7 @@ class Card(QFrame):
         parts += [text(tr("Note: {note}").format(note=note), quiet=True) for note in answer.notes]
         for choice in answer.choices:
             label = self.fontMetrics().elidedText(choice.label, Qt.TextElideMode.ElideRight, 280)
-            parts.append(row(button(label, on_click=partial(self._choose, choice)), None))
+            parts.append(row(button(label, on_click=partial(self._session.choose, choice)), None))
         return parts
 
     def _actions(self) -> list[QWidget | None]:
@@ -91,7 +91,7 @@ class Card(QFrame):
         if not (answer.query and answer.editor):
             return [row(more, None, mark)]
         self.editor = editor = QueryEditor(answer.query, answer.editor)
-        editor.applied.connect(partial(self._session.ask_again, self.record))
+        editor.applied.connect(partial(self._session.adjust, self.record))
         adjust = button(tr("Adjust"), tip=tr("Change the reading's numbers and choices"))
         adjust.setCheckable(True)
         adjust.toggled.connect(editor.setVisible)
@@ -103,12 +103,6 @@ class Card(QFrame):
             f"{letter}\u00a0=\u00a0{name}" for letter, (_, _, name) in zip(LETTERS[:NAMED_LETTERS], self.record.letters)
         ]
         return ", ".join(named) + ("…" if self.record.selected > NAMED_LETTERS else "")
-
-    def _choose(self, choice: Choice) -> None:
-        if choice.query:
-            self._session.ask_again(self.record, choice.query)
-        else:
-            self._session.ask(choice.question or choice.label)
 
     def _fill_menu(self, menu: QMenu) -> None:
         add_action(menu, tr("Copy the answer"), lambda: QApplication.clipboard().setText(self.record.answer.text))

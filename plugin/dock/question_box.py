@@ -12,7 +12,7 @@ from ..ask.examples import example_questions
 from ..ask.session import Session
 from ..common.messages import tr
 from ..common.widgets import RED, add_action, button, menu_button, notice, row, text
-from ..project.state import HistoryEntry
+from ..project.state import HistoryEntry, has_shapes
 
 
 class QuestionEdit(QPlainTextEdit):
@@ -84,7 +84,7 @@ class QuestionBox(QWidget):
 
     def _ask(self) -> None:
         if question := self.input.text():
-            self._session.ask(question)
+            self._session.submit(question)
         else:
             self.show_error(tr("There is no question yet: type one, or take one from Examples."))
 
@@ -109,7 +109,11 @@ class QuestionBox(QWidget):
 
     def _fill_examples(self, menu: QMenu) -> None:
         state, project, subject = self._session.state, self._session.project, self._session.subject
-        context = [layer for layer in state.usable_layers(project) if layer is not state.parcel_layer(project)]
+        context = [
+            layer
+            for layer in state.usable_layers(project)
+            if has_shapes(layer) and layer is not state.parcel_layer(project)
+        ]
         markers = any(item.type() == "marker" for item in project.mainAnnotationLayer().items().values())
         for question in example_questions(len(subject.selection.features), subject.point is not None, markers, context):
             add_action(menu, question, partial(self.submit, question))

@@ -14,8 +14,8 @@ from qgis.core import QgsFeature, QgsFeatureRequest, QgsFeedback, QgsGeometry
 from ..backend.client import Client
 from ..common.flow import in_background
 from ..project.cache import RecentCache
-from ..project.crs import ProjectShift, wkt
-from ..project.snapshot import Snapshot, plain
+from ..project.crs import WGS84, ProjectShift, wkt
+from ..project.snapshot import Snapshot, code_labels, plain
 from ..rules.arcs import without_arcs
 from ..rules.parts import PART_FIELD
 from ..rules.stand_ins import StandIns
@@ -49,7 +49,17 @@ async def upload_layer(
         uses, features = marks.uses, _whole_features(layer, fields, request, parts or {}, feedback)
         digests = await upload(client, await in_background(_paginate, layer, fields, features, marks, parts))
         _digests.put(key if marks.uses == uses else None, digests)
-    return {"name": layer.name, "crs": wkt((layer.shift or layer).crs), "pages": digests}
+    return {
+        "name": layer.name,
+        "crs": wkt(WGS84 if layer.is_table else (layer.shift or layer).crs),
+        "pages": digests,
+        "labels": [
+            (label, *pair)
+            for name, label in zip(fields, labels)
+            if not marks.hides(layer.name, label)
+            for pair in code_labels(layer.fields.field(name)).items()
+        ],
+    }
 
 
 async def upload(client: Client, contents: Sequence[bytes]) -> list[str]:
@@ -79,9 +89,12 @@ def _paginate(
     layer: Snapshot, fields: Sequence[str], features: Iterator[QgsFeature], marks: StandIns, parts: Parts | None
 ) -> list[bytes]:
     columns = {layer.label(name): layer.fields.indexOf(name) for name in fields}
+    labels = {label: code_labels(layer.fields.field(index)) for label, index in columns.items()}
     pages: list[bytes] = []
     while (page := _next_page(features, columns, layer.shift))["ids"] or not pages:
-        page["columns"] = {label: marks.column(layer.name, label, cells) for label, cells in page["columns"].items()}
+        page["columns"] = {
+            label: marks.column(layer.name, label, cells, labels[label]) for label, cells in page["columns"].items()
+        }
         if parts is not None:
             page["columns"][PART_FIELD] = list(map(parts.get, page["ids"]))
         page["ids"] = [marks.feature_id(layer.name, feature) for feature in page["ids"]]

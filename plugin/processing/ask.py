@@ -52,7 +52,7 @@ class AskQuestion(Algorithm):
         return Question(text)
 
     def initAlgorithm(self, _: Any = None) -> None:
-        vectors = QgsProcessing.SourceType.TypeVectorAnyGeometry
+        layers = QgsProcessing.SourceType.TypeMapLayer
         for parameter in (
             self.question_parameter(),
             self.parcels_parameter(),
@@ -61,7 +61,7 @@ class AskQuestion(Algorithm):
             ),
             QgsProcessingParameterPoint("POINT", tr("Query point"), optional=True),
             QgsProcessingParameterMultipleLayers(
-                "LAYERS", tr("Other layers (default: the project's)"), vectors, optional=True
+                "LAYERS", tr("Other layers (default: the project's)"), layers, optional=True
             ),
             QgsProcessingParameterString(
                 "SEND", tr("Private fields that a server may get, with commas"), optional=True

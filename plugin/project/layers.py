@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from typing import Any
 
-from qgis.core import QgsFeature, QgsProject, QgsVectorLayer
+from qgis.core import QgsFeature, QgsMapLayer, QgsProject, QgsVectorLayer
 
 from ..backend.replies import Answer
 from ..common.messages import UserError, tr
+from ..rules.joins import Join
 from ..rules.numbers import as_text
+from ..rules.privacy import Json
 from .crs import ProjectShift
 from .features import FeatureRef
+from .raster_band import RasterBand, band_names, holds_values
 from .snapshot import Snapshot, plain
 from .state import ProjectState
 
@@ -21,23 +27,32 @@ MARKED_ID = re.compile(r"⟦((?:[^⟦⟧]+:)?-?\d+)⟧")
 class ProjectLayers:
     """Make it on the main thread. From then on it needs neither the project nor its layers.
 
-    `layers` and `id_fields` go by a layer's id. Read features in the background.
+    `layers` and `id_fields` go by a layer's id, as do `relations`, which join tables to layers. `rasters` go by name.
+    Read features in the background.
     """
 
-    def __init__(self, state: ProjectState, parcels: QgsVectorLayer | None, others: list[QgsVectorLayer]) -> None:
+    def __init__(self, state: ProjectState, parcels: QgsVectorLayer | None, others: list[QgsMapLayer]) -> None:
         if parcels is None:
             raise UserError(tr("The project has no polygon layer: add a layer of parcels first."))
         self.state = state
         self.context = parcels.transformContext()
         self.layers: dict[str, Snapshot] = {}
         self.id_fields: dict[str, str] = {}
+        self.rasters: dict[str, RasterBand] = {}
         for layer in dict.fromkeys([parcels, *others]):
-            self.layers[layer.id()] = Snapshot(layer, self._unique_name(layer.name()))
-            self.id_fields[layer.id()] = state.id_field(layer)
+            if isinstance(layer, QgsVectorLayer):
+                self.layers[layer.id()] = Snapshot(layer, self._unique_name(layer.name()))
+                self.id_fields[layer.id()] = state.id_field(layer)
+            elif holds_values(layer):
+                for band, name in band_names(layer).items():
+                    raster = RasterBand(layer, band, self._unique_name(name))
+                    self.rasters[raster.name] = raster
         self.parcels = self.layers[parcels.id()]
-        canvas = (parcels.project() or QgsProject.instance()).crs()
+        project = parcels.project() or QgsProject.instance()
         for one in self.layers.values():
-            one.shift = ProjectShift.between(self.context, one.crs, self.parcels.crs, canvas)
+            if not one.is_table:
+                one.shift = ProjectShift.between(self.context, one.crs, self.parcels.crs, project.crs())
+        self.relations = dict(self._joins(project))
 
     @classmethod
     def of_project(cls, project: QgsProject, state: ProjectState) -> ProjectLayers:
@@ -73,23 +88,52 @@ class ProjectLayers:
     def with_names(self, answer: Answer) -> Answer:
         """The backend marks each feature id in its sentences. The names that the user knows are put in here."""
 
-        def name(mark: re.Match[str]) -> str:
-            ref = self.feature(mark[1])
+        @cache
+        def named(key: str) -> str:
+            ref = self.feature(key)
             id_field = self.id_fields[ref.layer]
             found = self.layers[ref.layer].by_id([ref.id], [id_field], geometry=False)
             return feature_name(found[ref.id], id_field) if found else str(ref.id)
 
+        def name(mark: re.Match[str]) -> str:
+            return named(mark[1])
+
+        def cell(value: Any) -> Any:
+            return MARKED_ID.sub(name, value) if isinstance(value, str) and "⟦" in value else value
+
+        table = answer.table and replace(answer.table, rows=[list(map(cell, row)) for row in answer.table.rows])
         return replace(
             answer,
+            table=table,
+            choices=[replace(choice, label=cell(choice.label)) for choice in answer.choices],
             text=MARKED_ID.sub(name, answer.text),
             reading=MARKED_ID.sub(name, answer.reading),
             notes=[MARKED_ID.sub(name, note) for note in answer.notes],
             model=answer.model and replace(answer.model, text=MARKED_ID.sub(name, answer.model.text)),
         )
 
+    def keep(self, kept: Json) -> None:
+        """Stores a choice of a unit or of the abutter rule, so that it is asked once."""
+        self.state.abutters = kept.get("abutters") or self.state.abutters
+        if kept.get("unit") and kept["layer"] in self.rasters:
+            self.state.corrections_of(self.rasters[kept["layer"]].id)["unit"] = kept["unit"]
+        elif kept.get("unit"):
+            self.state.corrections_of(*self.field_named(kept["layer"], kept["field"]))["unit"] = kept["unit"]
+
+    def _joins(self, project: QgsProject) -> Iterator[tuple[str, Join]]:
+        """A relation may point either way: permits refer to parcels, and zones refer to their rules."""
+        for relation in project.relationManager().relations().values():
+            ids = relation.referencingLayerId(), relation.referencedLayerId()
+            if relation.isValid() and len(relation.fieldPairs()) == 1 and all(key in self.layers for key in ids):
+                ends = list(zip((self.layers[key] for key in ids), *relation.fieldPairs().items()))
+                for (table, own), (layer, other) in (ends, ends[::-1]):
+                    is_open = own in self.open_fields(table) and other in self.open_fields(layer)
+                    if table.is_table and not layer.is_table and is_open:
+                        yield table.id, Join(table.label(own), layer.name, layer.label(other))
+
     def _unique_name(self, name: str) -> str:
         name = name.encode(errors="replace").decode()  # Qt can hold half of a surrogate pair, which UTF-8 cannot.
-        taken = {layer.name for layer in self.layers.values()}
+        taken = {layer.name for layer in self.layers.values()}.union(self.rasters)
         return next(free for free in (name, *(f"{name} ({n + 2})" for n in range(len(taken)))) if free not in taken)
 
 

@@ -1,4 +1,4 @@
-"""The sample: parcels round Alewife in Cambridge, Massachusetts (MassGIS, City of Cambridge GIS), styled as a map."""
+"""The sample: a made-up town with its records and terrain, styled as a map."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from qgis.core import (
     QgsMarkerSymbol,
     QgsPalLayerSettings,
     QgsProject,
+    QgsRasterLayer,
     QgsReferencedRectangle,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
@@ -34,13 +35,16 @@ STYLES = {
     "open_space": {"color": "132,190,120,110", "outline_style": "no"},
     "water": {"color": "#a9d0ea", "outline_style": "no"},
     "flood_100yr": {"color": "70,140,210,110", "style": "b_diagonal", "outline_color": "70,140,210,130"},
+    "buildings": {"color": "#d9cfc0", "outline_style": "no"},
     "zoning": {"style": "no", "outline_color": "#a05cb0", "outline_width": "0.4", "outline_style": "dash"},
     "roads": {"color": "#c9c9c9", "width": "0.4"},
+    "bus_stops": {"name": "square", "color": "#3b6ea5", "outline_color": "white", "size": "2.2"},
     "schools": {"name": "triangle", "color": "#2f7d4f", "outline_color": "white", "size": "4"},
     "subway_stations": {"name": "circle", "color": "#d0312d", "outline_color": "white", "size": "3.6"},
 }
 LABELS = {"roads": "Street", "schools": "SITE_NAME", "subway_stations": "STATION"}
-HIDDEN = {"zoning"}
+HIDDEN = {"zoning", "elevation"}
+TABLES = ("permits", "zoning_rules")
 
 
 def add_sample(project: QgsProject, canvas: QgsMapCanvas, path: Path = SAMPLE) -> dict[str, QgsVectorLayer]:
@@ -48,13 +52,16 @@ def add_sample(project: QgsProject, canvas: QgsMapCanvas, path: Path = SAMPLE) -
     project.setTransformContext(with_shifts(project.transformContext(), [crs], WGS84))
     project.setCrs(crs)
     options = QgsVectorLayer.LayerOptions(project.transformContext())
-    layers = {name: QgsVectorLayer(f"{path}|layername={name}", name, "ogr", options) for name in STYLES}
+    layers = {name: QgsVectorLayer(f"{path}|layername={name}", name, "ogr", options) for name in [*STYLES, *TABLES]}
     project.viewSettings().setPresetFullExtent(QgsReferencedRectangle(layers["parcels"].extent(), crs))
     for name, layer in layers.items():
         layer.setReadOnly(True)
-        layer.renderer().setSymbol(SYMBOLS[layer.geometryType()].createSimple(STYLES[name]))
+        if name in STYLES:
+            layer.renderer().setSymbol(SYMBOLS[layer.geometryType()].createSimple(STYLES[name]))
         if name in LABELS:
             _label(layer, LABELS[name])
+    terrain = QgsRasterLayer(str(path.with_name("elevation.tif")), "elevation")
+    for name, layer in {**{name: layers[name] for name in TABLES}, "elevation": terrain, **layers}.items():
         project.addMapLayer(layer, False)
         project.layerTreeRoot().insertLayer(0, layer).setItemVisibilityChecked(name not in HIDDEN)
     canvas.setExtent(layers["parcels"].extent())

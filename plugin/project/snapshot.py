@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsCoordinateTransform,
     QgsFeature,
     QgsFeatureRequest,
     QgsFeedback,
+    QgsField,
     QgsFields,
     QgsGeometry,
     QgsProviderRegistry,
@@ -25,6 +27,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime
 
 from ..common.messages import UserError, tr
+from ..rules.numbers import as_text
 from .crs import WGS84, ProjectShift
 
 
@@ -37,10 +40,13 @@ class Snapshot:
         self.crs = layer.crs() if layer.isSpatial() else layer.dataProvider().crs()  # As for geometry collections.
         self.shift: ProjectShift | None = None  # What its shapes go through on their way to the backend.
         self.geometry_type = layer.geometryType()
+        self.is_table: bool = self.geometry_type == Qgis.GeometryType.Null
         self.fields = layer.fields()
         self.extent = layer.extent()
-        # A provider's own row number says nothing about a feature.
-        self.field_names: list[str] = [name for name in self.fields.names() if name != "fid"]
+        # A provider's own row number says nothing about a feature, unless a relation goes by it.
+        relations = layer.project().relationManager().referencedRelations(layer) if layer.project() else []
+        keys = {name for relation in relations for name in relation.fieldPairs().values()}
+        self.field_names: list[str] = [name for name in self.fields.names() if name != "fid" or name in keys]
         self._source = QgsVectorLayerFeatureSource(layer)
         self._to_degrees = QgsCoordinateTransform(self.crs, WGS84, layer.transformContext())
         path = _file(layer)
@@ -91,9 +97,17 @@ class Snapshot:
         return alias if len(taken) == 1 else field
 
     def require_crs(self) -> None:
-        if not self.crs.isValid():
+        if not (self.crs.isValid() or self.is_table):
             message = tr("The layer '{name}' has no CRS: set it under Layer Properties > Source.")
             raise UserError(message.format(name=self.name))
+
+
+def code_labels(field: QgsField) -> dict[str, str]:
+    """From the field's value map, which is also where QGIS puts a geodatabase's coded domain."""
+    setup = field.editorWidgetSetup()
+    listed = (setup.config().get("map") or []) if setup.type() == "ValueMap" else []
+    entries = listed if isinstance(listed, list) else [listed]
+    return {as_text(plain(code)): str(label) for entry in entries for label, code in entry.items()}
 
 
 def _file(layer: QgsVectorLayer) -> Path | None:

@@ -11,8 +11,9 @@ from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
 
 from ..backend.replies import Answer, parse
 from ..common.messages import UserError, tr
+from .raster_band import holds_values
 
-VERSION = 2  # Version 1 had no `shared_fields`.
+VERSION = 2  # Version 1 had no `shared_fields`, `roles` or `abutters`.
 KEPT = ("status", "code", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
 MAX_HISTORY = 30
 MAX_CORRECTIONS = 200
@@ -39,6 +40,7 @@ class ProjectState:
 
     `corrections` gives, for a question that was misread, the plainer wording that the user meant.
     `shared_fields` gives, for a server's URL, the [layer, field] pairs that the user has allowed it to get.
+    `roles` holds each layer's corrections, as `rules.roles.infer_roles` takes them. `abutters` is the chosen rule.
     """
 
     parcels: str = ""
@@ -51,6 +53,8 @@ class ProjectState:
     terms: list[dict[str, Any]] = field(default_factory=list)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
     corrections: dict[str, str] = field(default_factory=dict)
+    roles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    abutters: str | None = None
     history: list[HistoryEntry] = field(default_factory=list)
 
     @classmethod
@@ -78,8 +82,13 @@ class ProjectState:
             raise UserError(message.format(count=MAX_CORRECTIONS))
         self.corrections[question] = means
 
-    def usable_layers(self, project: QgsProject) -> list[QgsVectorLayer]:
-        return [layer for layer in spatial_layers(project) if layer.id() not in self.withheld_layers]
+    def corrections_of(self, layer: str, field_name: str | None = None) -> dict[str, Any]:
+        """The role and the unit that the user gave a layer or one of its fields, to be changed in place."""
+        corrected = self.roles.setdefault(layer, {})
+        return corrected.setdefault("fields", {}).setdefault(field_name, {}) if field_name else corrected
+
+    def usable_layers(self, project: QgsProject) -> list[QgsMapLayer]:
+        return [layer for layer in data_layers(project) if layer.id() not in self.withheld_layers]
 
     def parcel_layer(self, project: QgsProject) -> QgsVectorLayer | None:
         """The user's choice; until there is one, the polygon layer whose name suggests parcels, or the top one."""
@@ -110,10 +119,14 @@ def _asked(record: HistoryEntry) -> tuple[object, ...]:
     return record.question, record.answer.query, record.parcels, record.letters, record.selected, record.point
 
 
-def spatial_layers(project: QgsProject) -> list[QgsVectorLayer]:
-    """In the order of the Layers panel."""
+def data_layers(project: QgsProject) -> list[QgsMapLayer]:
+    """Vector layers, tables and rasters of values, in the order of the Layers panel."""
     layers = dict.fromkeys(node.layer() for node in project.layerTreeRoot().findLayers())
-    return [layer for layer in layers if has_shapes(layer) and layer.isValid()]
+    return [layer for layer in layers if (isinstance(layer, QgsVectorLayer) or holds_values(layer)) and layer.isValid()]
+
+
+def spatial_layers(project: QgsProject) -> list[QgsVectorLayer]:
+    return list(filter(has_shapes, data_layers(project)))
 
 
 def has_shapes(layer: QgsMapLayer | None) -> bool:

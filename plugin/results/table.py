@@ -63,7 +63,7 @@ class Table:
         return numbers + texts + [row for row in self.rows if not isinstance(row.values[column], (int, float, str))]
 
     def extent(self, rows: Sequence[Row]) -> QgsRectangle | None:
-        boxes = [self.geometries[row.feature].boundingBox() for row in rows if row.feature]
+        boxes = [self.geometries[row.feature].boundingBox() for row in rows if row.feature in self.geometries]
         for box in boxes[1:]:
             boxes[0].combineExtentWith(box)
         return boxes[0] if boxes else None
@@ -162,7 +162,7 @@ class TableBuilder:
         parts = {feature(ids[0]): list(map(feature, ids)) for ids in answer.parts}
         features = self._read([part for ref in refs if ref for part in parts.get(ref, [ref])])
         columns = [
-            self._project_layers.id_fields[parcels.id] or "id",
+            self._project_layers.id_fields[next(filter(None, refs), FeatureRef(parcels.id, 0)).layer] or "id",
             *measured.columns[1:],
             *map(parcels.label, self._own),
         ]
@@ -177,7 +177,8 @@ class TableBuilder:
         for related in self._related:
             columns += map(related.layer.label, related.fields)
             rows = self._with_records(rows, related, features)
-        geometries = {ref: features[ref].geometry() for ref in refs if ref in features and ref}
+        geometries = {ref: features[ref].geometry() for ref in refs if ref and ref in features}
+        geometries = {ref: geometry for ref, geometry in geometries.items() if not geometry.isNull()}
         for ref in parts.keys() & geometries.keys():
             geometries[ref] = QgsGeometry.collectGeometry(
                 [features[one].geometry() for one in parts[ref] if one in features]
@@ -192,7 +193,7 @@ class TableBuilder:
             fields = [self._project_layers.id_fields[layer_id], *([*self._own, *keys] if layer is parcels else [])]
             to_parcels = QgsCoordinateTransform(layer.crs, parcels.crs, self._context)
             for feature_id, feature in layer.by_id(ids, fields).items():
-                if layer.crs != parcels.crs:
+                if layer.crs != parcels.crs and not layer.is_table:
                     geometry = feature.geometry()
                     geometry.transform(to_parcels)
                     feature.setGeometry(geometry)

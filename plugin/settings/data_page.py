@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsProject, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import (
     QCheckBox,
@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..common.messages import tr
 from ..common.widgets import row, text
-from ..project.state import ProjectState, spatial_layers
+from ..project.state import ProjectState, data_layers
 
 KEY = Qt.ItemDataRole.UserRole
 
@@ -42,7 +42,7 @@ class DataPage(QWidget):
         self.tolerance = QDoubleSpinBox(minimum=0.01, maximum=10, singleStep=0.05, suffix=" m")
         self.tolerance.setValue(state.tolerance)
         layout.addWidget(row(QLabel(tr("Ignore gaps and overlaps narrower than")), self.tolerance, None))
-        for layer in spatial_layers(project):
+        for layer in data_layers(project):
             self._add(layer, layer is state.parcel_layer(project))
 
     def apply(self) -> None:
@@ -54,16 +54,20 @@ class DataPage(QWidget):
             layer = item.data(0, KEY)
             state.withheld_layers = [other for other in state.withheld_layers if other != layer]
             state.withheld_layers += [layer] * _unticked(item)
+            if self.tree.itemWidget(item, 1) is None:
+                continue
             fields = map(item.child, range(item.childCount()))
             state.withheld_fields[layer] = [field.data(0, KEY) for field in fields if _unticked(field)]
             state.id_fields[layer] = self.tree.itemWidget(item, 1).currentData()
 
-    def _add(self, layer: QgsVectorLayer, is_parcels: bool) -> None:
+    def _add(self, layer: QgsMapLayer, is_parcels: bool) -> None:
         state = self._state
         item = _item(self.tree, layer.name(), layer.id(), is_parcels or layer.id() not in state.withheld_layers)
         if is_parcels:
             item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)
             item.setExpanded(True)
+        if not isinstance(layer, QgsVectorLayer):
+            return
         names = QComboBox()
         names.addItem(tr("Feature id"), "")
         for field in layer.fields():

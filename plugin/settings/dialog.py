@@ -10,6 +10,7 @@ from ..common.messages import UserError, tr
 from .backend_page import BackendPage
 from .corrections_page import CorrectionsPage
 from .data_page import DataPage
+from .roles_page import RolesPage
 from .terms_page import TermsPage
 
 
@@ -20,11 +21,14 @@ class SettingsDialog(QDialog):
         self.setWindowTitle(tr("GeoVec settings"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.data = DataPage(session.project, session.state)
+        self.roles = RolesPage(session.project, session.state)
+        self.finished.connect(self.roles.loading.cancel)
         self.terms = TermsPage(session.project, session.state)
         self.corrections = CorrectionsPage(session.project, session.state)
         self.backend = BackendPage(session.connection)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.data, tr("Layers and fields"))
+        self.tabs.addTab(self.roles, tr("Roles"))
         self.tabs.addTab(self.terms, tr("Terms"))
         self.tabs.addTab(self.corrections, tr("Corrections"))
         self.tabs.addTab(self.backend, tr("Backend"))
@@ -47,6 +51,7 @@ class SettingsDialog(QDialog):
             self.tabs.setCurrentWidget(self.backend)
             return
         self.data.apply()
+        self.roles.apply()
         self.terms.apply()
         self.corrections.apply()
         self._session.save()

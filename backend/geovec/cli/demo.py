@@ -21,7 +21,7 @@ from geovec.geometry.scene import IMAGE_SIZE, Scene
 from geovec.sample import SAMPLE
 
 SELECTION = (352, 371, 508, 340)
-POINT = (-71.13350, 42.39515)
+POINT = (-71.13513, 42.39429)
 QUESTIONS = (
     "Which is closer to C, A or B?",
     "Which way is D from A?",

@@ -60,7 +60,9 @@ class StandIns:
             elif not ends <= self._open:
                 self._open -= ends
                 self._joined |= ends
-        self._rows = {layer["name"]: layer["count"] for layer in catalogue["layers"] if layer["name"] not in own_ids}
+        self._rows = {
+            layer["name"]: layer.get("count", 0) for layer in catalogue["layers"] if layer["name"] not in own_ids
+        }
         self._named: set[str] = set()
         self._asked: list[_Asked] = []
         self._asked_of: dict[LayerField, set[int]] = defaultdict(set)
@@ -79,9 +81,18 @@ class StandIns:
         said = {word.removesuffix("s") for word in plain_words(question)}
         kept = [term for term in terms if not self._is_private(term["layer"], term["field"])]
         return kept + [
-            {**term, "values": [f"* ⟪is {self._number(value, False)}⟫ *" for value in term["values"]]}
+            {**term, "values": self._standing_for(term["values"])}
             for term in terms
             if term not in kept and said >= {word.removesuffix("s") for word in plain_words(term["word"])}
+        ]
+
+    def named(self, parcels: Sequence[Json]) -> list[Json]:
+        """A stored id or address can say more than the question's words for it did."""
+        if self._local:
+            return list(parcels)
+        return [
+            {**parcel, "fields": {field: self._standing_for(values) for field, values in parcel["fields"].items()}}
+            for parcel in parcels
         ]
 
     def hides(self, layer: str, field: str) -> bool:
@@ -164,6 +175,9 @@ class StandIns:
             self._asked_of[layer, node["field"]].update(numbers)
         term = node.get("term") and f"⟪is {self._number(node['term'], False)}⟫"
         return {**node, "values": [f"* ⟪is {number}⟫ *" for number in numbers], "like": True, "term": term}
+
+    def _standing_for(self, values: Sequence[str]) -> list[str]:
+        return [f"* ⟪is {self._number(value, False)}⟫ *" for value in values]
 
     def _number(self, value: str, like: bool) -> int:
         self.uses += 1

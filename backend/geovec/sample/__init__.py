@@ -1,5 +1,6 @@
-"""The bundled sample: 925 parcels and their surroundings at Alewife, Cambridge, Massachusetts. See CREDITS.md."""
+"""The bundled sample: a made-up town, drawn by scripts/sample_town. No lot, street or owner in it is real."""
 
 from pathlib import Path
 
 SAMPLE = Path(__file__).with_name("alewife.gpkg")
+ELEVATION = Path(__file__).with_name("elevation.tif")
