@@ -58,7 +58,9 @@ def test_the_parcel_layer_is_found_or_asked_for(lots, tmp_path):
     lots.to_file(path, layer="lots")
     assert Project(path).workspace().parcels.name == "lots"
     lots.to_file(path, layer="zones")
-    with pytest.raises(GeoVecError, match=r"--layer \(lots, zones\)"):
+    assert Project(path).workspace().parcels.name == "lots"
+    lots.to_file(path, layer="plots")
+    with pytest.raises(GeoVecError, match=r"--layer \(.*plots"):
         Project(path)
     assert Project(path, "Zones").ask(values(lettered("A"), AREA), ["lots:2"]).features == ["lots:2"]
 

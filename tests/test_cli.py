@@ -32,7 +32,7 @@ def test_a_question_is_answered_with_the_documented_keys(geovec):
     assert {key: answer[key] for key in ("status", "value", "features", "source", "model", "notes")} == {
         "status": "answered",
         "value": None,
-        "features": [340],
+        "features": [352],
         "source": "measured",
         "model": None,
         "notes": [],
@@ -44,11 +44,11 @@ def test_a_query_is_saved_followed_up_and_exported(geovec, tmp_path):
     saved, table = tmp_path / "query.json", tmp_path / "list.csv"
     common = ["--select", "352", "--no-model"]
     output, _ = geovec("ask", SAMPLE, "Which parcels border A?", *common, "--save", saved)
-    assert output.startswith("5 parcels border A")
+    assert output.startswith("2 parcels border A")
     geovec("ask", SAMPLE, "--query", saved, *common, "--export", table)
-    assert len(table.read_text(encoding="utf-8").splitlines()) == 6
-    output, _ = geovec("ask", SAMPLE, "only those over 600 m2", *common, "--after", saved, "--json")
-    assert json.loads(output)["features"] == [340]
+    assert len(table.read_text(encoding="utf-8").splitlines()) == 3
+    output, _ = geovec("ask", SAMPLE, "only those over 900 m2", *common, "--after", saved, "--json")
+    assert json.loads(output)["features"] == [343]
 
 
 def test_a_bad_line_of_a_batch_does_not_stop_the_rest(geovec, tmp_path):
@@ -129,7 +129,7 @@ def test_a_layers_values_reach_the_terminal_as_text(geovec, tmp_path):
 def test_a_missing_checkpoint_costs_only_the_models_answer(geovec, tmp_path):
     arguments = ["Which is the largest?", "--select", "352,340", "--checkpoint", tmp_path / "none", "--json"]
     answer = json.loads(geovec("ask", SAMPLE, *arguments)[0])
-    assert (answer["features"], answer["model"]) == ([340], None)
+    assert (answer["features"], answer["model"]) == ([352], None)
     assert answer["notes"][0].startswith("Measured only")
 
 
@@ -164,7 +164,7 @@ def code_in(page, language):
 def test_the_documented_query_runs(geovec, tmp_path):
     (tmp_path / "query.json").write_text(code_in("queries.md", "json"))
     output, _ = geovec("ask", SAMPLE, "--query", tmp_path / "query.json")
-    assert output.startswith("Largest first: 695 (9.07 acres)")
+    assert output.startswith("Largest first: 423 (3.31 acres)")
 
 
 def test_the_documented_python_runs(tmp_path, monkeypatch):

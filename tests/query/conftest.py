@@ -3,9 +3,14 @@
 import numpy as np
 import pytest
 import shapely
-from pyproj import Geod, Transformer
+from pyproj import CRS, Geod, Transformer
+from rasterio import Affine
 
 from geovec.answer import Layer, Project, Workspace, measure
+from geovec.geometry.column import Column
+from geovec.geometry.raster import Raster
+from geovec.geometry.records import Records
+from geovec.geometry.table import Table
 from geovec.query import schema as q
 from geovec.sample import SAMPLE
 
@@ -67,6 +72,24 @@ class Ground:
         to_crs = Transformer.from_crs(4326, crs, always_xy=True).transform
         placed = shapely.transform(shapely.transform(shapes, self.degrees), to_crs, interleaved=False)
         return Layer(name, placed, crs, ids or range(1, len(shapes) + 1), columns)
+
+    def table(self, name, join, /, **columns):
+        ids = np.arange(1, len(next(iter(columns.values()))) + 1)
+        return Records(Table(name, ids, {field: Column(cells) for field, cells in columns.items()}), join)
+
+    def raster(self, name, height, bounds, crs, cell=2.0, unit="m"):
+        """`height` takes metres east and north of the centre. `cell` is in the CRS's units."""
+        corners = self.layer("", [bounds], crs).stored[0]
+        west, south, east, north = corners.bounds
+        xs, ys = np.meshgrid(np.arange(west, east, cell) + cell / 2, np.arange(north, south, -cell) - cell / 2)
+        lon, lat = Transformer.from_crs(crs, 4326, always_xy=True).transform(xs, ys)
+        bearing, _, far = self.geod.inv(np.full(xs.shape, self.lon), np.full(xs.shape, self.lat), lon, lat)
+        cells = height(far * np.sin(np.radians(bearing)), far * np.cos(np.radians(bearing)))
+
+        def read(window):
+            return cells[window.top : window.bottom, window.left : window.right]
+
+        return Raster(name, CRS(crs), Affine(cell, 0, west, 0, -cell, north), xs.shape[::-1], read, unit)
 
     def asker(self, *layers, **settings):
         def ask(subject, output=None, select=(), point=None, units=()):

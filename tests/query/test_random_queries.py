@@ -19,6 +19,7 @@ from geovec.geometry.frame import LocalFrame
 from geovec.query import schema as q
 from geovec.query.nodes.operation import Registered
 from geovec.query.operations.registry import registered
+from geovec.rules.joins import Join
 
 MEASURES, CONDITIONS = registered(q.Measure), registered(q.Condition)
 OUTPUTS = [one for one in typing.get_args(typing.get_args(q.Output)[0]) if one is not q.Picture]
@@ -34,6 +35,15 @@ AMOUNTS = [
     (1, None),
     (1950, None),
 ]
+FEE = q.FieldValue(field="fee")
+DEAR = q.Compare(measure=FEE, op=">", value=q.Quantity(value=30))
+FIXED = {
+    q.DateValue: [q.DateValue(field="sold")],
+    q.Surface: [q.Surface(raster="elevation", unit="m", slope=slope) for slope in (False, True)],
+    q.RecordValue: [q.RecordValue(table="permits", measure=FEE)],
+    q.Linked: [q.Linked(to=q.Features(layer="permits", where=where)) for where in ((), (DEAR,))],
+}
+LAYER_KEYS = {"streets": "roads", "buildings": "buildings"}
 SELECTED, POINT = [("lots", 8), ("lots", 9), ("lots", 21)], (47, 12)
 
 
@@ -50,12 +60,15 @@ def lay_out(ground, change=lambda name, shapes: [(shape, row) for row, shape in 
         "PIN": [f"12-{13 if number == 1 else number}" for number in numbers],
         "use": [*(("house", "vacant", "shop", "house", None)[number % 5] for number in numbers[:-1]), "Road"],
         "built": [None if number % 4 == 0 else 1900 + 3 * number for number in numbers],
+        "owner": [("Ash, Ida", "IDA ASH", "Elm Trust", None, "Birch, Tom")[number // 2 % 5] for number in numbers],
+        "sold": [None if number % 7 == 0 else f"{1940 + number}-03-{number % 27 + 1:02}" for number in numbers],
     }
     lines = [[(-20, -6), (200, -6)], [(200, -6), (440, -6)], [(-20, 66), (440, 66)], [(-8, -60), (-8, 130)]]
     context = {
         "roads": (map(shapely.LineString, lines), {"name": ["Mill Lane", "Mill Lane", "High Road", "Cross Street"]}),
         "zoning": ([shapely.box(-5, -50, 71, 110), shapely.box(71, -50, 430, 110)], {"zone": ["R1", "B2"]}),
         "flood": ([shapely.Polygon([(9, -60), (150, -60), (110, 45), (12, 37)]), shapely.box(280, 0, 350, 90)], {}),
+        "buildings": ([shapely.box(25, 5, 36, 20), shapely.box(44, 33, 66, 50), shapely.box(3, 75, 12, 99)], {}),
         "schools": ([shapely.Point(10, 130), shapely.Point(80, 15)], {"name": ["North", "East"]}),
     }
     layers = [ground.layer("lots", lots, "EPSG:25832", **columns)]
@@ -63,7 +76,10 @@ def lay_out(ground, change=lambda name, shapes: [(shape, row) for row, shape in 
         shapes, rows = zip(*change(name, list(shapes)), strict=True)
         values = {field: [texts[row] for row in rows] for field, texts in fields.items()}
         layers.append(ground.layer(name, shapes, "EPSG:25832", **values))
-    return Workspace(layers, "lots", SELECTED, tuple(ground.degrees([POINT])[0]))
+    permits = {"PIN": [f"12-{number}" for number in (7, 7, 8, 20, 3, 99)], "fee": [1, 2500, None, 40, 1950, 5]}
+    layers.append(ground.table("permits", Join("PIN", "lots", "PIN"), **permits))
+    hill = ground.raster("elevation", lambda x, y: 4 + x / 9 + y * y / 400, (-30, -70, 450, 140), "EPSG:25832")
+    return Workspace(layers, "lots", SELECTED, tuple(ground.degrees([POINT])[0]), rasters=[hill])
 
 
 @pytest.fixture(scope="module")
@@ -78,9 +94,13 @@ class Grammar(random.Random):
         if kind is q.FieldIs:
             return q.FieldIs(field="use", values=(self.choice(["house", "vacant"]),))
         if kind is q.FieldValue:
-            return self.choice([q.FieldValue(field="built"), q.FieldValue(field="zone", layer="zoning")])
+            zone = q.FieldValue(field="zone", layer="zoning")
+            return self.choice([q.FieldValue(field="built"), q.FieldValue(field="owner"), zone])
+        if kind in FIXED:
+            return self.choice(FIXED[kind])
         keys = {name: key for name, key in kind.model_fields.items() if key.is_required() or self.random() < 0.6}
-        return kind(**{name: self.value(key.annotation, depth) for name, key in keys.items()})
+        drawn = {name: self.value(key.annotation, depth) for name, key in keys.items()}
+        return kind(**drawn | {name: q.Features(layer=layer) for name, layer in LAYER_KEYS.items() if name in drawn})
 
     def value(self, annotation, depth):
         origin, options = typing.get_origin(annotation), typing.get_args(annotation)
@@ -150,7 +170,7 @@ class Grammar(random.Random):
                 part = self.choice([q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)])
             subject = self.subject(2)
             if kind is q.NearMisses:
-                subject = q.Features(where=(self.narrowed(None).where[0], self.node(q.Compare, 1)))
+                subject = q.Features(where=(self.narrowed(None).where[0], self.node(q.Compare, 0)))
             if kind in CONDITIONS:
                 subject, part = subject.model_copy(update={"where": (*subject.where, part)}), q.Listing()
             return q.Query(subject=subject, output=part)
@@ -161,6 +181,8 @@ class Grammar(random.Random):
 def handed_over(workspace, need):
     layer = workspace.layer(need.layer)
     rows = np.arange(len(layer))
+    if layer.kind == "table":
+        return layer
     if need.reach is not None:
         frame = LocalFrame(*workspace.point)
         anchors = shapely.GeometryCollection([*workspace.shapes(workspace.selection, frame), shapely.Point(0, 0)])
@@ -181,8 +203,10 @@ def test_each_kind_is_answered_from_what_it_needs(workspace, kind):
         answer = measure(query, workspace)
         assert answer.status in ("answered", "unclear"), answer.text
         assert "NaN" not in answer.model_dump_json()
-        layers = [handed_over(workspace, need) for need in needs(query, workspace.catalogue())]
-        again = measure(query, Workspace(layers, "lots", SELECTED, workspace.point))
+        needed = needs(query, workspace.catalogue())
+        layers = [handed_over(workspace, need) for need in needed if need.layer in workspace.layers]
+        rasters = [workspace.rasters[need.layer] for need in needed if need.layer in workspace.rasters]
+        again = measure(query, Workspace(layers, "lots", SELECTED, workspace.point, rasters=rasters))
         assert (again.status, again.features) == (answer.status, answer.features), answer.reading
         assert again.value == pytest.approx(answer.value), answer.reading
         outcomes[answer.status] += 1
@@ -215,9 +239,10 @@ def about(figure):
 
 
 def goes_by_features(query):
-    """Whether it counts a zone's rows, or compares with one of them, which cutting does change."""
+    """Whether it counts or names a zone's rows, or compares with one of them, which cutting does change."""
     return any(
-        isinstance(node, q.Tally)
+        isinstance(node, q.Tally | q.Aggregate | q.Nearest)
+        or (isinstance(node, q.Walk) and "roads" in (node.to.layer, query.subject.layer))  # Good to a metre.
         or getattr(node, "relation", None) in ("equals", "contains")
         or (isinstance(node, q.Compare) and isinstance(node.value, q.Features))
         for node in query.walk()
@@ -245,7 +270,7 @@ def test_how_a_context_layer_is_stored_changes_no_measure(ground, workspace, kin
         if before.table and not goes_by_features(query):
             compared += 1
             assert figures(after) == [about(one) for one in figures(before)], before.reading
-    assert compared or kind is q.Tally
+    assert compared or kind in (q.Tally, q.Aggregate, q.Nearest)
 
 
 ODD_VALUES = st.one_of(

@@ -88,7 +88,6 @@ def test_a_name_that_holds_its_layers_word_belongs_to_that_layer(built):
         ("in the floodplain", "list parcels in #0 end", "flood_100yr or flood_500yr", 2),
         ("on Tarrow", "list parcels in #0 end", "Tarrow Rd or Tarrow Ct", 2),
         ("within 300", "list parcels at_most distance selection #0 end", '"300" has no unit', 2),
-        ("abutters", "list parcels abutters selection end", "Which rule", 3),
         ("zoned", "list parcels in #0 end", "match no value in zoning", 0),
         ("apart", "values one end distance other end", "Select two", 0),
         ("usable", "values selection end net_area end end", "what to leave out", 0),
@@ -102,6 +101,12 @@ def test_what_is_missing_is_asked_for(built, question, program, said, choices):
     assert len(raised.value.ask_back.choices) == choices
 
 
+def test_abutters_are_asked_for_by_rule(built):
+    asked = built("abutters", "list parcels abutters selection end")
+    assert "Which rule" in asked.text
+    assert len({choice.query for choice in asked.choices}) == len({choice.keep for choice in asked.choices}) > 2
+
+
 def test_an_offered_wording_settles_the_doubt(built):
     with pytest.raises(UnclearError) as raised:
         built("in the floodplain", "list parcels in #0 end")
@@ -112,8 +117,9 @@ def test_an_offered_wording_settles_the_doubt(built):
 def test_follow_ups_edit_the_last_query(built):
     screen = "list parcels at_most distance #1 #0 more area #2 end"
     first = built("300 ft of B over 2 ha", screen)
-    assert built("500 ft", "change #0", first) == built("500 ft of B over 2 ha", screen)
-    assert built("C", "retarget #0", first) == built("300 ft of C over 2 ha", screen)
+    for words, edit, whole in [("500 ft", "change #0", "500 ft of B"), ("C", "retarget #0", "300 ft of C")]:
+        expected = built(f"{whole} over 2 ha", screen).model_copy(update={"before": first.subject})
+        assert built(words, edit, first) == expected
     assert built("how many", "count previous end end", first) == q.Query(subject=first.subject, output=q.Count())
     assert built("C", "explain previous end #0", first).output == q.Explain(features=letters("C"))
     with pytest.raises(UnclearError, match="several amounts"):

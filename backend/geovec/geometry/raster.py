@@ -91,7 +91,7 @@ class Raster:
         """Metres east and north of a step of so many cells, for each row of the window: (rows, 1) each."""
         row = np.arange(window.top, window.bottom) + 0.5
         column = np.full(len(row), (window.left + window.right) / 2)
-        ends = [self.transform * (column + side * columns, row + side * rows) for side in (-0.5, 0.5)]
+        ends = [self.transform @ (column + side * columns, row + side * rows) for side in (-0.5, 0.5)]
         start, end = (to_degrees(self.crs).transform(*xy) for xy in ends)
         bearing, _, length = ELLIPSOID.inv(*start, *end)
         return (length * np.sin(np.radians(bearing)))[:, None], (length * np.cos(np.radians(bearing)))[:, None]

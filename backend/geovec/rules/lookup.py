@@ -17,7 +17,7 @@ BARE_DIGITS = 7
 PARCEL_WORD = r"(?:parcel|lot|plot|property|site)"
 NUMBER_WORD = r"(?:id|number|no\.?|#)"
 AMOUNT_FOLLOWS = re.compile(
-    r"\s*(?:%|'|-?(?:sq|square|ft|feet|foot|m|m2|km|met(?:er|re)s?|ac|acres?|ha|hectares?|mi|miles?|yards?|min\w*"
+    r"[,.]\d|\s*(?:%|'|-?(?:sq|square|ft|feet|foot|m|m2|km|met(?:er|re)s?|ac|acres?|ha|hectares?|mi|miles?|yards?|min\w*"
     r"|percent|years?|units?|stor\w+)\b)",
     re.IGNORECASE,
 )
@@ -27,7 +27,14 @@ LOT = rf"(?:lot|parcel|plot|parcelle|lote|number|num[eé]ro|no)\.? ?{NUMBER_WORD
 BLOCK_AND_LOT = re.compile(rf"\b(?:{BLOCK},? (?:and )?{LOT}|{LOT},? (?:of |in |on )?{BLOCK})", re.IGNORECASE)
 HOUSE = re.compile(r"(\d+)(?:-(\d+))?([a-z])?", re.IGNORECASE)
 COMPASS = {"n": "north", "s": "south", "e": "east", "w": "west"}
-SUFFIXES = {ABBREVIATIONS.get(word, word) for word in STREET_SUFFIXES} - {"close", "park", "row", "square", "loop"}
+SUFFIXES = {ABBREVIATIONS.get(word, word) for word in STREET_SUFFIXES} - {
+    "close",
+    "park",
+    "row",
+    "square",
+    "sq",
+    "loop",
+}
 ORDINAL = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b", re.IGNORECASE)
 UNIT_WORDS = {"unit", "apartment", "suite", "ste", "rear"}
 

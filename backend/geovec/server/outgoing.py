@@ -52,7 +52,7 @@ def tiles_in_reach(workspace: Workspace, raster: Raster, reach: float | None, la
     outlines = [
         convert(shapely.get_coordinates(box.segmentize(box.length / 64 or 1)), crs, raster.crs) for box, crs in boxes
     ]
-    columns, rows = ~raster.transform * tuple(np.concatenate(outlines).T)
+    columns, rows = ~raster.transform @ tuple(np.concatenate(outlines).T)
     windows = [Window(*tile) for tile in islice(tiles(columns, rows, raster.whole[2:]), MAX_TILES + 1)]
     if len(windows) > MAX_TILES:
         raise GeoVecError(TOO_MANY_TILES.format(name=raster.name))

@@ -1,5 +1,7 @@
 """The spatial relations, for a batch of features against a target."""
 
+from functools import partial
+
 import numpy as np
 import shapely
 
@@ -10,7 +12,7 @@ from geovec.geometry.parts import unite
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation import streets
 from geovec.query.evaluation.land import polygons_only
-from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches
+from geovec.query.evaluation.spatial_joins import Batch, Pairs, Target, batches, gather
 
 # The widest tolerance is less than this, so it covers everything that touches.
 CONTACT_REACH = 11.0
@@ -108,7 +110,10 @@ def _with_neighbours(target: Target, batch: Batch) -> Target:
     keys = workspace.whole(workspace.keys_of(layer, workspace.rows_of(layer)))
     everyone = Target(workspace, keys[~workspace.marked(keys)])
     found = [related_pairs("borders", everyone, centre).keys for centre in batches(workspace, target.keys)]
-    return Target(workspace, np.unique(np.concatenate([target.keys, *found])))
+    beside = np.unique(np.concatenate([keys[:0], *found]))
+    if workspace.locate(int(target.keys[0]))[0] is not layer:  # The lines between a zone's pieces are no boundary.
+        beside = beside[gather(workspace, beside, partial(holds, "borders", target)) > 0]
+    return Target(workspace, np.union1d(target.keys, beside))
 
 
 def _across_street(target: Target, batch: Batch) -> Mask:

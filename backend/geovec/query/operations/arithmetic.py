@@ -54,7 +54,7 @@ class Arithmetic(Measure):
         sides = [side for side in (self.left, self.right) if isinstance(side, Measure)]
         if len(sides) == 2 and self.op in ("plus", "minus"):
             check_alike(sides[0], sides[1], scope)
-        if self.dimension == "per_area" and sides[0].is_area(scope):
+        if sides and self.dimension == "per_area" and sides[0].is_area(scope):
             sides[0].check_unit(scope, "area")
         if not sides or self._dimension() is None:
             raise UnclearError(f"{self.noun(scope.say)} is no amount that GeoVec knows; check each side's unit.")

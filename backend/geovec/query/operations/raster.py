@@ -158,7 +158,7 @@ class Cells(Operation):
         cells = zonal.cells_where(in_cells(evaluator.workspace, batch.keys, raster), partial(self.marked, raster))
 
         def placed(xy: Floats) -> Floats:
-            return batch.frame.project_coordinates(np.column_stack(raster.transform * tuple(xy.T)), raster.crs)
+            return batch.frame.project_coordinates(np.column_stack(raster.transform @ tuple(xy.T)), raster.crs)
 
         cells = shapely.make_valid(shapely.transform(shapely.segmentize(cells, 1), placed), method="structure")
         cell, own = shapely.STRtree(batch.shapes).query(cells, "intersects")
@@ -211,7 +211,7 @@ def in_cells(workspace: Workspace, keys: Keys, raster: Raster) -> Geometries:
     for layer, positions, at in workspace.by_layer(rows):
 
         def placed(xy: Floats, source: Any = layer.crs) -> Floats:
-            return np.column_stack(~raster.transform * tuple(convert(xy, source, raster.crs).T))
+            return np.column_stack(~raster.transform @ tuple(convert(xy, source, raster.crs).T))
 
         shapes[positions] = shapely.transform(layer.native(at), placed)
     return unite(own, shapes, len(keys)) if len(rows) > len(keys) else shapes

@@ -24,6 +24,7 @@ from geovec.query.wording.statements import Outcome, Statements
 from geovec.query.wording.text import Clause, quantity
 
 MAX_DRAWN = 20_000
+STEP_ON_LINES = 1.0
 
 
 class Walk(Measure):
@@ -110,11 +111,18 @@ class Walk(Measure):
             sight = found.sight.take(found.lengths(len(index))[found.sight.owner] >= LEAST_FRONTAGE)
             own.append(areas.positions[index[sight.owner]])
             legs.append(np.stack([sight.start, sight.at(sight.length)], axis=1))
-        rest = np.setdiff1d(np.arange(len(keys)), np.concatenate(own))
-        nearest = network.index.geometries[network.index.query_nearest(shapes[rest], all_matches=False)[1]]
-        legs.append(shapely.get_coordinates(shapely.shortest_line(shapes[rest], nearest)).reshape(-1, 2, 2))
+        # A river or a trail is reached wherever a street comes beside it.
+        lines = np.flatnonzero(shapely.get_dimensions(shapes) == 1)
+        steps, line = shapely.get_coordinates(shapely.segmentize(shapes[lines], STEP_ON_LINES), return_index=True)
+        step, beside = network.index.query_nearest(shapely.points(steps), FRONTAGE_REACH, all_matches=False)
+        rest = np.setdiff1d(np.arange(len(keys)), np.concatenate([*own, lines[line[step]]]))
+        nearest = network.index.query_nearest(shapes[rest], all_matches=False)[1]
+        starts, edges = np.append(shapely.points(steps[step]), shapes[rest]), np.append(beside, nearest)
+        legs.append(
+            shapely.get_coordinates(shapely.shortest_line(starts, network.index.geometries[edges])).reshape(-1, 2, 2)
+        )
         start, on_street = np.concatenate(legs).transpose(1, 0, 2)
-        return network.entries(np.concatenate([*own, rest]), start, on_street)
+        return network.entries(np.concatenate([*own, lines[line[step]], rest]), start, on_street)
 
     def noun(self, say: Phrases) -> str:
         return f"walk to {say.target(self.to)}"

@@ -282,7 +282,7 @@ class Parts(Scope):
             rules, kept = abutter_rules(site := self.features(target)), self.names.catalogue.abutters
             self.abutted = None if kept in rules else site
             return rules[kept if kept in rules else "second"][1]
-        if target.mention and target.mention.referents and word == "in":
+        if target.mention and target.mention.referents and not target.mention.letters and word == "in":
             referent = self.names.referent(target.mention, subject.layer)
             if referent.values and referent.layer == fields.own_layer(subject, self.names.catalogue).name:
                 return self.names.field_is(target.mention, referent)

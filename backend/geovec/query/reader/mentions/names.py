@@ -130,6 +130,8 @@ class NameIndex:
             self._add_roles(layer)
             for field in layer.fields:
                 self._add_field(layer, field)
+                if layer.join and layer.join.field == field.name:
+                    continue  # These values name a parcel or a zone, and not its rows.
                 patterns = {value for value in field.values if field.like and not Pattern.parse(value).is_whole}
                 searched = set(map(name_stems, patterns))
                 for value in field.values:
@@ -211,8 +213,8 @@ class NameIndex:
 
     def _fit_of_whole(self, layer: LayerInfo, field: FieldInfo) -> Fit:
         """A street's name in a parcel's address field gives way to the street itself."""
-        if field.role in MAILING or (layer.join and layer.join.field == field.name):
-            return Fit.CUED  # A parcel is never found by its owner's address, nor a zone by its row of rules.
+        if field.role in MAILING:
+            return Fit.CUED  # A parcel is never found by its owner's address.
         if layer.name != self.parcels:
             return Fit.OTHER_VALUE
         return Fit.OTHER_VALUE_PART if holds_names(layer, field) else Fit.OWN_VALUE
