@@ -170,7 +170,10 @@ class Grammar(random.Random):
                 part = self.choice([q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)])
             subject = self.subject(2)
             if kind is q.NearMisses:
-                subject = q.Features(where=(self.narrowed(None).where[0], self.node(q.Compare, 0)))
+                large = q.Compare(measure=q.Shape(name="area"), op=">", value=q.Quantity(value=700, unit="m2"))
+                subject = q.Features(
+                    where=(self.narrowed(None).where[0], self.choice([large, self.node(q.Compare, 1)]))
+                )
             if kind in CONDITIONS:
                 subject, part = subject.model_copy(update={"where": (*subject.where, part)}), q.Listing()
             return q.Query(subject=subject, output=part)

@@ -32,7 +32,7 @@ def holds(relation: str, target: Target, batch: Batch) -> Mask:
             pairs = target.pairs(batch)
             return predicates.covered(batch.shapes, unite(pairs.own, pairs.shapes, len(batch.keys)), tolerance)
         case "within_two_steps":
-            return holds("borders", _with_neighbours(target, batch), batch)
+            return holds("borders", _neighbours(target, batch), batch) | holds("borders", target, batch)
         case "across_street":
             return _across_street(target, batch)
     return np.bincount(related_pairs(relation, target, batch).own, minlength=len(batch.keys)) > 0
@@ -101,8 +101,8 @@ def _are_streets(batch: Batch, target: Target) -> bool:
     return target.dimensions == {2} and bool((shapely.get_dimensions(batch.shapes) == 1).all())
 
 
-def _with_neighbours(target: Target, batch: Batch) -> Target:
-    """The target and the features of the batch's own layer that border it."""
+def _neighbours(target: Target, batch: Batch) -> Target:
+    """The features of the batch's own layer that border the target."""
     workspace = target.workspace
     layer = workspace.locate(int(batch.keys[0]))[0]
     if layer.kind != "polygon" or target.dimensions - {2}:
@@ -111,9 +111,11 @@ def _with_neighbours(target: Target, batch: Batch) -> Target:
     everyone = Target(workspace, keys[~workspace.marked(keys)])
     found = [related_pairs("borders", everyone, centre).keys for centre in batches(workspace, target.keys)]
     beside = np.unique(np.concatenate([keys[:0], *found]))
-    if workspace.locate(int(target.keys[0]))[0] is not layer:  # The lines between a zone's pieces are no boundary.
+    if (
+        len(beside) and workspace.locate(int(target.keys[0]))[0] is not layer
+    ):  # The lines between a zone's pieces are no boundary.
         beside = beside[gather(workspace, beside, partial(holds, "borders", target)) > 0]
-    return Target(workspace, np.union1d(target.keys, beside))
+    return Target(workspace, beside)
 
 
 def _across_street(target: Target, batch: Batch) -> Mask:

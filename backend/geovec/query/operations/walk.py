@@ -1,16 +1,18 @@
 """The shortest way over the streets."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Literal
 
 import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, LocalFrame, as_array
+from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, as_array
 from geovec.geometry.network import Entries, Network, Walks
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import MAYBE, Evaluator
-from geovec.query.evaluation.spatial_joins import Batch, batches
+from geovec.query.evaluation.relations import holds
+from geovec.query.evaluation.spatial_joins import Batch, batches, gather
 from geovec.query.evaluation.streets import FRONTAGE_REACH, LEAST_FRONTAGE, in_view, views_of
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.features import Features
@@ -62,6 +64,7 @@ class Walk(Measure):
             frame, walks = self._walks(evaluator)
             entries, lengths = self._entries(evaluator, wanted, frame, walks.network), np.full(len(wanted), np.inf)
             np.minimum.at(lengths, entries.own, walks.lengths(entries))
+            lengths[self._are_there(evaluator, wanted)] = 0
             return np.where(np.isfinite(lengths), lengths, np.nan)
 
         self._check_apart(evaluator, keys)
@@ -82,6 +85,7 @@ class Walk(Measure):
         beside = np.zeros(len(keys), dtype=bool)
         beside[walks.network.index.query(shapes, "dwithin", FRONTAGE_REACH)[0]] = True
         sure = beside & np.isfinite(high) & ((low > limit) | (high + FRONTAGE_REACH <= limit))
+        sure &= ~self._are_there(evaluator, keys)
         truth, lengths = (low <= limit).astype(float), self.evaluate(evaluator, keys[~sure])
         truth[~sure] = np.where(np.isnan(lengths), MAYBE, lengths <= limit)
         return truth
@@ -100,11 +104,29 @@ class Walk(Measure):
                 raise UnclearError("There is nothing to walk to, or no street to walk on; check the names.")
             frame = next(batches(workspace, goals[:1])).frame
             network = Network(workspace.shapes(streets, frame), workspace.tolerance)
-            evaluator.remembered[self] = frame, Walks(network, self._entries(evaluator, goals, frame, network))
+            shapes = workspace.shapes(goals, frame)
+            if self._goes_to_zones(evaluator):  # The lines between a zone's pieces are no way into it.
+                shapes = shapely.get_parts(shapely.union_all(shapes))
+                goals = np.repeat(goals[:1], len(shapes))
+            evaluator.remembered[self] = frame, Walks(network, self._entries(evaluator, goals, frame, network, shapes))
         return evaluator.remembered[self]
 
-    def _entries(self, evaluator: Evaluator, keys: Keys, frame: LocalFrame, network: Network) -> Entries:
-        shapes = evaluator.workspace.shapes(keys, frame)
+    def _goes_to_zones(self, evaluator: Evaluator) -> bool:
+        goals = evaluator.target(self.to)
+        return (
+            goals.dimensions == {2}
+            and evaluator.workspace.locate(int(goals.keys[0]))[0] is not evaluator.workspace.parcels
+        )
+
+    def _are_there(self, evaluator: Evaluator, keys: Keys) -> Mask:
+        if not self._goes_to_zones(evaluator):
+            return np.zeros(len(keys), dtype=bool)
+        return gather(evaluator.workspace, keys, partial(holds, "overlaps", evaluator.target(self.to))) > 0
+
+    def _entries(
+        self, evaluator: Evaluator, keys: Keys, frame: LocalFrame, network: Network, shapes: Geometries | None = None
+    ) -> Entries:
+        shapes = evaluator.workspace.shapes(keys, frame) if shapes is None else shapes
         areas = Batch(frame, keys, shapes, np.arange(len(keys))).take(shapely.get_dimensions(shapes) == 2)
         own, legs = [np.arange(0)], [np.empty((0, 2, 2))]
         for index, _, found in views_of(evaluator.target(self.streets), areas) if len(areas.keys) else ():
