@@ -35,7 +35,7 @@ USE_FIELDS = {"land_use": "land use|use type", "LANDUSE": "land use", "tenure": 
 STATUSES = ["Leased", "Surplus", "Foreclosed"]
 NUMBER_FIELDS = {
     "assessed_value": "assessed value|value|worth",
-    "YEAR_BUILT": "year built|built",
+    "YEAR_BUILT": "year built",
     "population": "population|people",
     "dwelling_units": "dwelling units",
     "storeys": "storeys|floors",
@@ -68,6 +68,7 @@ AMOUNTS = {
     "ONE": "one|1",
     "LENGTH_UNIT": "feet|metres|meters|ft|km|miles|yards",
     "AREA_UNIT": "acres|hectares|square feet|sq ft|square metres|m2|ha",
+    "PER_UNIT": "acre|acre|hectare|square foot|sq ft|square metre|m2",
     "ROADS": "street|road",
     "MONEY": "${}|$250,000|$1.5 million|$80k|£{}|€{}|300,000|{} dollars",
     "YEAR": "1900|1950|1987|2005|2016|2023",
@@ -118,6 +119,7 @@ class Town:
             "NAMED_PARCEL": [*pins, *(f"parcel {pin}" for pin in pins), "parcel 17", "lot 204", "parcel #9"],
         }
         self.spoken["ITS_VALUE"] = list(self.spoken["VALUE"])
+        self.spoken["UNHELD_FLAT"] = ["level" if "Apartments" in uses else "flat"]  # Apartments are flats too.
         self.spoken["VALUE"] += [status.lower() for status in STATUSES]
         self.spoken["FIELD_AND_VALUE"] = [
             form.format(self.spoken["FIELD"][0], use) for use in uses for form in ("a {} of {}", "{} {}", "{} = {}")
@@ -140,12 +142,17 @@ class Town:
         self._letters: list[str] = []
 
     def _add_records(self, layers: list[LayerInfo], streets: list[str]) -> None:
-        """An assessor's fields, related tables and a raster. Some towns lack owners or the year built."""
+        """An assessor's fields, related tables and a raster. Some towns lack one part or another."""
         random, parcels, spoken = self.random, layers[0], defaultdict(list, self.spoken)
+        has_money = random.random() < 0.88 or any(field.name == "assessed_value" for field in parcels.fields)
         for name, kind, filled, words in ROLL:
-            parcels.fields.append(FieldInfo.model_validate({"name": name, "kind": kind}))
+            if has_money or filled != "MONEY_FIELD":
+                parcels.fields.append(FieldInfo.model_validate({"name": name, "kind": kind}))
             spoken[filled] += words.split("|")
-        spoken["NUMBER_FIELD"] += spoken["MONEY_FIELD"][::3]
+        spoken["NUMBER_FIELD"] += spoken["MONEY_FIELD"][::3] * has_money
+        # The `UNHELD` fills are words that name nothing in this town, for questions that must be declined.
+        spoken["UNHELD_WORTH"] = ["going for"] if has_money else ["worth", "worth", "valued at", "assessed at"]
+        spoken["UNHELD_VALUE"] = ["yield", "mortgage"] if has_money else ["price", "value", "market value", "worth"]
         owners = [f"{invented_name(random)} {random.choice([invented_name(random), 'Holdings'])}" for _ in range(3)]
         if random.random() < 0.9:
             held = dict.fromkeys([f"& {owner}" for owner in owners], 3)
@@ -153,6 +160,8 @@ class Town:
         if random.random() < 0.8 and not any(field.name == "YEAR_BUILT" for field in parcels.fields):
             parcels.fields.append(FieldInfo(name="YR_BUILT", kind="number"))
         spoken["OWNER_NAME"] = owners
+        spoken["OWNER_FIELD"] = ["owner name", "owner's name"]
+        spoken["YEAR_FIELD"] = ["year built", "year of construction", "construction year"]
         spoken["TEXT_FIELD"] += spoken["FIELD"]
         tested = ["owner", "owner name", *spoken["TEXT_FIELD"]]
         spoken["TEXT_TEST"] = [
@@ -177,11 +186,17 @@ class Town:
             FieldInfo(name=name, kind="number")
             for name in ("MIN_LOT_SQFT", "MIN_FRONTAGE_FT", "MAX_COVERAGE_PCT", "MAX_FAR")
         ]
-        layers.append(LayerInfo(name="standards", kind="table", fields=rules, join=Join("zone", "zoning", "zone_code")))
+        if has_rules := random.random() < 0.88:
+            join = Join("zone", "zoning", "zone_code")
+            layers.append(LayerInfo(name="standards", kind="table", fields=rules, join=join))
         spoken["MINIMUM"] = ["minimum lot size", "required frontage", "minimum size", "min lot area"]
         spoken["MAXIMUM"] = ["maximum coverage", "allowed coverage", "max FAR", "permitted lot coverage"]
+        spoken["UNHELD_RULE"] = (
+            ["required setback", "legal height"] if has_rules else spoken["MINIMUM"] + spoken["MAXIMUM"]
+        )
         counted = [FieldInfo(name=name, kind="number") for name in ("POP2020", "JOBS")]
-        layers.append(LayerInfo(name="tracts", kind="polygon", fields=counted))
+        if random.random() < 0.88:
+            layers.append(LayerInfo(name="tracts", kind="polygon", fields=counted))
         spoken["OTHER_FIELD"] = ["population", "people", "residents", "jobs"]
         layers.append(LayerInfo(name=(raster := random.choice(["canopy", "rainfall", "radon"])), kind="raster"))
         spoken["RASTER"] = [raster]
