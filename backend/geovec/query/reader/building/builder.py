@@ -110,12 +110,15 @@ def _without_anchor(subject: Features, rank: schema.Rank) -> Features:
 
 
 def _unlabelled_lookup(program: Tree, subject: Features, parts: Parts) -> Query | None:
-    """The answer to "which block is this in?" is the block itself when no field names it."""
+    """The answer to "which block is this in?" is the block itself when no field names it. So are a table's rows."""
     measures = program.children[-1].children
     if program.symbol != "values" or len(measures) != 1 or measures[0].symbol != "lookup":
         return None
     (layer,) = measures[0].children
-    if not layer.mention or not layer.mention.referents or fields.named(layer.mention, subject, parts.names):
+    if not layer.mention or not layer.mention.referents:
+        return None
+    info = parts.names.catalogue.layer(layer.mention.referents[0].layer)
+    if not (info and info.kind == "table") and fields.named(layer.mention, subject, parts.names):
         return None
     features = parts.features(layer)
     return Query(subject=features.model_copy(update={"where": (related("in", features, subject, parts.names),)}))

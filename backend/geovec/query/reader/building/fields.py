@@ -1,5 +1,6 @@
 """The measure that reads a field, a table or a raster, whether the question names it or only says what it is."""
 
+import re
 from typing import Any
 
 from geovec.query import schema as q
@@ -7,7 +8,7 @@ from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.mentions import vocabulary
-from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import is_about, is_code, rule_side
 from geovec.query.structure import layers_of, name_field
 from geovec.query.units import UNITS
@@ -61,6 +62,8 @@ def by_role(symbol: str, subject: q.Features, names: Resolver) -> q.Measure:
     catalogue, own = names.catalogue, own_layer(subject, names.catalogue)
     if symbol in ("elevation", "slope"):
         return _terrain(symbol, own, catalogue)
+    if symbol == "year_built" and own.kind == "table" and not own.named(FieldRole.YEAR_BUILT):
+        symbol = "date"  # As in "the oldest permit".
     role, what = ROLES[symbol]
     fields = [one for one in own.fields if (one.kind == "date" if symbol == "date" else is_about(one.name, MONEY))]
     if symbol in ("date", "money") and own.name != catalogue.parcels and len(fields) == 1:
@@ -93,8 +96,12 @@ def coverage(catalogue: Catalogue) -> q.Measure:
     return q.Overlap(to=the_layer(LayerRole.BUILDINGS, catalogue), form="share")
 
 
-def building_setback(catalogue: Catalogue) -> q.Measure:
-    return q.BuildingSetback(buildings=the_layer(LayerRole.BUILDINGS, catalogue))
+def building_setback(names: Resolver) -> q.Measure:
+    buildings = the_layer(LayerRole.BUILDINGS, names.catalogue)
+    named = {one.referents[0].layer for one in names.mentions if one.kind == Kind.LAYER} - {names.catalogue.parcels}
+    if named and buildings.layer not in named and not re.search("set-? ?back", names.question, re.IGNORECASE):
+        raise UnclearError("Only buildings have a setback from the lot line. For anything else, ask for a distance.")
+    return q.BuildingSetback(buildings=buildings)
 
 
 def floor_area_ratio(subject: q.Features, names: Resolver) -> q.Measure:
@@ -112,13 +119,12 @@ def with_unit(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> 
     return measure.model_copy(update={"unit": field.unit}) if field and field.unit in UNITS else measure
 
 
-def flagged(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> q.Condition:
-    """As in "sewered lots", for a field of yes and no."""
+def flagged(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> q.Condition | None:
+    """As in "sewered lots". None unless it is a field of yes and no."""
     field = catalogue.field(own_layer(subject, catalogue).name, getattr(measure, "field", ""))
-    yes = tuple(value for value in field.values if value.lower() in YES) if field else ()
     if not (field and field.values and all(value.lower() in (*YES, *NO) for value in field.values)):
-        raise UnclearError("That field does not hold yes and no. Say which value or limit you mean.")
-    return q.FieldIs(field=field.name, values=yes or YES[:1])
+        return None
+    return q.FieldIs(field=field.name, values=tuple(one for one in field.values if one.lower() in YES) or YES[:1])
 
 
 def against_rule(symbol: str, rule: q.Measure, subject: q.Features, names: Resolver) -> q.Condition:
@@ -129,7 +135,7 @@ def against_rule(symbol: str, rule: q.Measure, subject: q.Features, names: Resol
     limited: dict[str, Any] = {
         r"\bfar\b|floor": lambda: floor_area_ratio(subject, names),
         r"\bcov": lambda: coverage(catalogue),
-        r"setback": lambda: building_setback(catalogue),
+        r"setback": lambda: building_setback(names),
         r"frontage|front$|front (ft|m)": lambda: q.SharedBoundary(to=names.streets()),
         r"width": lambda: q.Shape(name="width"),
         r"size|area|lot$|lot (sq|sf|m|ac|ha)": lambda: q.Shape(name="area"),

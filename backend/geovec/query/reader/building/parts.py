@@ -23,6 +23,7 @@ COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over
     trough spread share_above share_below area_above area_below""".split()  # noqa: SIM905
 ON_FIELDS = ("same_as", "empty", "flagged", "decade", "recent", "under_rule", "over_rule", "meets_rule")
 RASTER_STATISTICS = {"peak": "maximum", "trough": "minimum", "spread": "range"}
+BLANK_WORDS = {"empty", "blank", "null", "missing", "unknown", "recorded", "filled", "value", "entry"}
 EACH = {"both", "each", "all"}
 DIMENSIONS: dict[Dimension, str] = {
     "length": "perimeter width length distance centre_distance boundary_distance shared_boundary building_setback",
@@ -155,7 +156,7 @@ class Parts(Scope):
             case "coverage":
                 return fields.coverage(catalogue)
             case "building_setback":
-                return fields.building_setback(catalogue)
+                return fields.building_setback(self.names)
             case "floor_area_ratio":
                 return fields.floor_area_ratio(subject, self.names)
             case "corners":
@@ -269,9 +270,14 @@ class Parts(Scope):
                 self.last_target = self.features(children[1])
                 return [schema.SameAs(measure=measure, to=self.last_target)]
             case "empty":
-                return [schema.Empty(measure=measure)]
+                # "Without sewer" is a no, and "sewer is blank" is no value.
+                is_blank = any(one.text in BLANK_WORDS for one in self.names.mentions)
+                flag = None if is_blank else fields.flagged(measure, subject, self.names.catalogue)
+                return [negated(flag) if flag else schema.Empty(measure=measure)]
             case "flagged":
-                return [fields.flagged(measure, subject, self.names.catalogue)]
+                if flag := fields.flagged(measure, subject, self.names.catalogue):
+                    return [flag]
+                raise UnclearError("That field does not hold yes and no. Say which value or limit you mean.")
             case "decade" | "recent":
                 first, last = period(symbol, mention_of(children[1]), measure, self.names.question)
                 return [Compare(measure=measure, op=">=", value=first), Compare(measure=measure, op="<=", value=last)]

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import cast
 
 from geovec.query.catalogue import Catalogue
@@ -26,6 +27,8 @@ DATE_IN_TEXT = re.compile(
     rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{DAY} (?:of )?{MONTH}|{MONTH}(?: {DAY}| of)?),? \d{{4}})\b",
     re.IGNORECASE,
 )
+PER_UNIT = re.compile(r" (?:acre|hectare|sq|square)\b", re.IGNORECASE)
+ON_FOOT = {("on", "foot"), ("by", "foot")}
 OPENS_NOUN = {"by", "per", "the", "its", "their", "what", "which", "each", "s", "whose", "and"}
 BEFORE_OWNER = {("owned", "by"), ("held", "by"), ("belong", "to"), ("belongs", "to"), ("belonging", "to")}
 
@@ -40,7 +43,11 @@ class Finder:
     def find(self, text: str) -> list[Mention]:
         """The tidied question as words and placeholders, in order."""
         words = [self.speller.mend(word, self.index.words) for word in split_words(text)]
-        amounts = {amount.first: amount for amount in find_amounts(words)}
+        for before, word in pairwise(list(words)):
+            if word.text in ("a", "an") and before.text[-1].isdigit() and PER_UNIT.match(text, word.end):
+                words[words.index(word)] = replace(word, text="per", stem="per")  # As in "$90,000 an acre".
+        on_foot = {at + 1 for at, pair in enumerate(pairwise(one.text for one in words)) if pair in ON_FOOT}
+        amounts = {amount.first: amount for amount in find_amounts(words) if amount.first not in on_foot}
         idioms = [range(*found.span()) for found in vocabulary.IDIOMS.finditer(text)]
         in_idioms = {at for at, word in enumerate(words) if any(word.start in idiom for idiom in idioms)}
         measures = [amount for amount in amounts.values() if amount.unit and amount.number is not None]

@@ -203,6 +203,7 @@ class NameIndex:
                 self._add(phrase, Referent(part, layer.name, field.name))
             for phrase in parts(words):
                 is_own = own or (layer.kind == "table" and not rule_side(field) and phrase[-1] == words[-1])
+                is_own = is_own and phrase != ("year",)  # As in "the last five years".
                 self._add(phrase, Referent(part if is_own else Fit.CUED, layer.name, field.name))
             for word in {"name", "type"}.intersection(words):
                 self._add((word,), Referent(Fit.CUED, layer.name, field.name))

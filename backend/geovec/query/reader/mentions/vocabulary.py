@@ -108,7 +108,8 @@ FIELD_SYNONYMS = {
     LAND_USE: """land use, landuse, use type, type of use, use category, use class, used for,
         used as, usage, current use, property type, property class, property use, use description, use""",
     ZONING: ZONING_WORDS,
-    r"value|assess|apprais": """value, assessed value, assessment, valuation, worth, assessed, valued, appraised value,
+    r"value|assess|apprais": """value, assessed value, assessment, valuation, worth, valuable, assessed, valued,
+        appraised value,
         property value""",
     r"price": "price, sale price, sold for",
     r"built|blt|construct": "year built, built, construction year, year of construction, constructed",
@@ -160,7 +161,7 @@ ROLE_NAMES = {
 }
 # The network sees these words themselves, and may write one of the symbols for them in place of pointing at them.
 SPOKEN = {
-    **dict.fromkeys(["owner", "owners", "owns", "owned", "ownership", "landowner", "landowners"], ("owner",)),
+    **dict.fromkeys(["owner", "owners", "own", "owns", "owned", "ownership", "landowner", "landowners"], ("owner",)),
     **dict.fromkeys(["owned by", "held by", "belong to", "belongs to", "belonging to"], ("owner",)),
     **dict.fromkeys(["property owner", "property owners", "land owner", "land owners"], ("owner",)),
     **dict.fromkeys(["built", "constructed"], ("year_built",)),
