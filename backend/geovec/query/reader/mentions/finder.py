@@ -45,7 +45,7 @@ class Finder:
         words = [self.speller.mend(word, self.index.words) for word in split_words(text)]
         for before, word in pairwise(list(words)):
             if word.text in ("a", "an") and before.text[-1].isdigit() and PER_UNIT.match(text, word.end):
-                words[words.index(word)] = replace(word, text="per", stem="per")  # As in "$90,000 an acre".
+                words[words.index(word)] = replace(word, text="per")  # As in "$90,000 an acre".
         on_foot = {at + 1 for at, pair in enumerate(pairwise(one.text for one in words)) if pair in ON_FOOT}
         amounts = {amount.first: amount for amount in find_amounts(words) if amount.first not in on_foot}
         idioms = [range(*found.span()) for found in vocabulary.IDIOMS.finditer(text)]
