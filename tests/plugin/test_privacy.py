@@ -58,3 +58,12 @@ def test_a_private_field_goes_only_once_it_is_allowed(wire, town, dock, ask, que
     press(dock.history.cards[0], "Send and answer")
     assert len(ask(dock, None).features) == len(ask(dock, queries.where(dear)).features) == 20
     assert wire.leaked() == {"76540"}
+
+
+def test_a_joined_table_and_a_named_parcel_leak_nothing(wire, town, add_layer, dock, ask, queries):
+    rows = [("", PINS[at], OWNERS[at], "solar") for at in (2, 2, 6)]
+    add_layer("permits", rows, "None", ["pin:string", "applicant:string", "type:string"])
+    assert ask(dock, queries.where({"kind": "linked", "to": {"layer": "permits"}})).features == [3, 7]
+    assert wire.leaked() == set()
+    assert ask(dock, "Which parcels border 7001 Juniper Ln?").features == [1, 3]
+    assert b"Juniper Lane" not in wire.sent
