@@ -52,6 +52,7 @@ bench: $(BACKEND) $(QGIS_TESTS)
 	$(BIN)/python benchmarks/reader_speed.py
 	$(BIN)/python benchmarks/server_load.py
 	$(QGIS_PYTHON) -m benchmarks.plugin_speed
+	$(QGIS_PYTHON) -m benchmarks.terrain_speed
 
 $(BACKEND): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "GeoVec needs Python 3.11 or later: run make with PYTHON=/path/to/python.")'

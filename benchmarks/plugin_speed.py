@@ -5,23 +5,12 @@ each with another site or another threshold. The pause is the longest for which 
 An argument gives another number of parcels.
 """
 
-import itertools
-import os
 import random
-import statistics
 import sys
-import tempfile
-import time
-from pathlib import Path
 
-from osgeo import gdal, ogr, osr
-from plugin.backend.connection import Connection
-from plugin.backend.installation import Installation
-from plugin.dock.dock import Dock
-from qgis.analysis import QgsNativeAlgorithms
-from qgis.core import QgsApplication, QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer
-from qgis.gui import QgsMapCanvas
-from qgis.PyQt.QtCore import QEventLoop, QTimer, qInstallMessageHandler
+from benchmarks.in_qgis import forget, geopackage, in_dock, in_processing, open_dock, process, report, run_in_qgis
+from osgeo import ogr
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProject, QgsVectorLayer
 
 PARCELS = int(sys.argv[1]) if sys.argv[1:] else 100_000
 COLUMNS = round((1.6 * PARCELS) ** 0.5)
@@ -78,32 +67,9 @@ class Screen:
         return process("extractbylocation", layer, PREDICATE=[2], INTERSECT=self.layers["flood"])
 
 
-def process(algorithm, layer, **parameters):
-    import processing
-
-    return processing.run(f"native:{algorithm}", {"INPUT": layer, "OUTPUT": "memory:", **parameters})["OUTPUT"]
-
-
 def write_county(path):
     """Lots of 300 to 700 m², each with an id, a use and an owner; 40 flood zones; 30 schools."""
-    gdal.UseExceptions()
-    chance = random.Random(0)
-    source = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
-    crs = osr.SpatialReference()
-    crs.ImportFromEPSG(32632)
-
-    def write(name, kind, fields, rows):
-        layer = source.CreateLayer(name, crs, kind)
-        for field in fields:
-            layer.CreateField(ogr.FieldDefn(field, ogr.OFTString))
-        layer.StartTransaction()
-        for geometry, *values in rows:
-            feature = ogr.Feature(layer.GetLayerDefn())
-            feature.SetGeometry(geometry)
-            for field, value in zip(fields, values, strict=True):
-                feature.SetField(field, value)
-            layer.CreateFeature(feature)
-        layer.CommitTransaction()
+    chance, write = random.Random(0), geopackage(path)
 
     def lot(n):
         x, y, depth = EAST + 20 * (n % COLUMNS), NORTH + 40 * (n // COLUMNS), chance.uniform(15, 35)
@@ -119,61 +85,12 @@ def write_county(path):
     write("schools", ogr.wkbPoint, [], [(spot(),) for _ in range(30)])
 
 
-def wait_until(condition):
-    """The longest pause between the ticks of a 2 ms timer."""
-    loop, timer, ticks = QEventLoop(), QTimer(), [time.perf_counter()]
-    timer.timeout.connect(lambda: (ticks.append(time.perf_counter()), condition() and loop.quit()))
-    timer.start(2)
-    loop.exec()
-    return max(after - before for before, after in itertools.pairwise(ticks))
-
-
-def in_processing(chain):
-    """Seconds, the number of features, and no pause."""
-    start = time.perf_counter()
-    count = chain().featureCount()
-    return time.perf_counter() - start, count, None
-
-
-def in_dock(session, words, query=None):
-    """Seconds until the table and the highlight are shown, the number of features, and the longest pause."""
-    wait_until(lambda: list(session.subject.names) == session.subject.selection.features)
-    failures, start = [], time.perf_counter()
-    session.failed.connect(failures.append)
-    session.ask(words, query)
-    pause = wait_until(lambda: failures or (not session.busy and session.latest.table))
-    if failures or session.latest.answer.status != "answered":
-        sys.exit(f"{words} {failures or session.latest.answer.text}")
-    return time.perf_counter() - start, len(session.latest.answer.features), pause
-
-
-def forget(dock, path):
-    """A new backend holds no upload, and a file that was touched is read again."""
-    os.utime(path)
-    dock.session.connection.local.stop()
-    dock.footer.greet()
-    wait_until(lambda: "Starting" not in dock.footer.backend.text())
-
-
-def report(job, way, runs):
-    (cold, count, _), warm = runs[0], statistics.median(seconds for seconds, *_ in runs[1:])
-    pause = f"{1000 * max(pause for *_, pause in runs):.0f} ms" if runs[0][2] else ""
-    print(f"| {job} | {way} | {cold:.3f} s | {warm:.3f} s | {pause} | {count:,} |", flush=True)
-
-
 def main(folder):
     project, path = QgsProject.instance(), folder / "county.gpkg"
     write_county(path)
     names = ("parcels", "flood", "schools")
     layers = {name: project.addMapLayer(QgsVectorLayer(f"{path}|layername={name}", name)) for name in names}
-    canvas = QgsMapCanvas()
-    canvas.setDestinationCrs(layers["parcels"].crs())
-    canvas.setExtent(layers["parcels"].extent())
-    canvas.show()
-    dock = Dock(project, canvas, Connection(Installation(folder)))
-    dock.show()
-    process("centroids", layers["schools"])  # Processing's own start-up is no part of a job.
-
+    dock = open_dock(layers["parcels"], folder)
     print(f"| job, on {COLUMNS * ROWS:,} parcels | way | cold | warm | longest pause | features |")
     print("| --- | --- | --- | --- | --- | --- |")
     for title, job in (("notice list", NoticeList), ("screen", Screen)):
@@ -195,11 +112,4 @@ def main(folder):
 
 
 if __name__ == "__main__":
-    qInstallMessageHandler(lambda *_: None)  # Qt's remarks on having no screen would break up the table.
-    with tempfile.TemporaryDirectory() as temporary:
-        application = QgsApplication([], True, temporary)
-        application.initQgis()
-        sys.path.append(f"{application.pkgDataPath()}/python/plugins")
-        application.processingRegistry().addProvider(native := QgsNativeAlgorithms())
-        main(Path(temporary))
-        application.exitQgis()
+    run_in_qgis(main)

@@ -76,7 +76,9 @@ def test_a_lot_is_set_against_its_own_districts_rule(ask, w):
 
 def test_area_by_zone_splits_a_parcel_among_its_zones(ask, w):
     by_zone = q.Summary(statistic="total", measure=w.area, by=q.FieldValue(field="zone", layer="zoning"))
-    assert {row[0]: row[-1] for row in ask(w.parcels(), by_zone).table.rows} == pytest.approx({"R1": 900, "B2": 2700}, rel=1e-3)
+    assert {row[0]: row[-1] for row in ask(w.parcels(), by_zone).table.rows} == pytest.approx(
+        {"R1": 900, "B2": 2700}, rel=1e-3
+    )
 
 
 def test_groups_are_filtered_by_their_totals(ask, w):

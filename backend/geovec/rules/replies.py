@@ -44,4 +44,7 @@ def filled_in(reply: str, blank: str | None) -> str | None:
 
 
 def _words(text: str) -> set[str]:
-    return {SPELLINGS.get(word, word) for word in plain_words(re.sub(r"\b(m|ft)[²2]", r"sq \1", text).replace("%", " percent"))} - FILLERS
+    return {
+        SPELLINGS.get(word, word)
+        for word in plain_words(re.sub(r"\b(m|ft)[²2]", r"sq \1", text).replace("%", " percent"))
+    } - FILLERS
