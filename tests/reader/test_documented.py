@@ -7,11 +7,13 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import pytest
+import rasterio
 import shapely
+from rasterio.features import geometry_mask
 
 from geovec.answer import Project
 from geovec.query import schema as q
-from geovec.sample import SAMPLE
+from geovec.sample import ELEVATION, SAMPLE
 
 PAGE = (Path(__file__).parents[2] / "docs" / "questions.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"(?ms)^## (.+?)\n(.*?)(?=^## )", PAGE))
@@ -24,7 +26,7 @@ COMPASS = ["north", "northeast", "east", "southeast", "south", "southwest", "wes
 
 @pytest.fixture(scope="module")
 def sample():
-    return Project(SAMPLE, "parcels")
+    return Project(SAMPLE, "parcels", [ELEVATION])
 
 
 @pytest.fixture(scope="module")
@@ -160,8 +162,85 @@ def expected():
     }
 
 
+@pytest.fixture(scope="module")
+def expected_of_records():
+    """As `expected`. A function checks the whole answer."""
+    lots, zoning, buildings, permits, rules, schools, parks = (
+        gpd.read_file(SAMPLE, layer=name, fid_as_index=True)
+        for name in ("parcels", "zoning", "buildings", "permits", "zoning_rules", "schools", "open_space")
+    )
+    a, b, owned = lots.loc[10], lots.loc[11], lots.area.groupby(lots.OWNER1).sum()
+    zones = lots.geometry.map(lambda lot: zoning.ZONE_TYPE[zoning.intersection(lot).area.idxmax()])
+    rule = rules.set_index("ZONE_TYPE").reindex(zones).set_index(lots.index)
+    covered = lots.intersection(buildings.union_all()).area / lots.area
+    vacant, roads = lots.UseDesc.str.contains("Vacant"), q.Features(layer="roads")
+    with rasterio.open(ELEVATION) as file:
+        heights = file.read(1)[geometry_mask([a.geometry], file.shape, file.transform, invert=True)]
+    slope = q.Surface(raster="elevation", unit="m", slope=True)
+
+    def ids(mask):
+        return set(lots.index[mask])
+
+    def of_a(measure):
+        return q.Query(subject=q.Features(source="selection", letters=("A",)), output=q.Values(measures=(measure,)))
+
+    def screen(measure, op, value, unit):
+        limit = q.Compare(measure=measure, op=op, value=q.Quantity(value=value, unit=unit))
+        return q.Query(subject=q.Features(where=(limit,)))
+
+    def walk(layer):
+        return q.Walk(to=q.Features(layer=layer), streets=roads)
+
+    def column(answer, at):
+        return [row[at] for row in answer.table.rows]
+
+    steep = q.Cells(surface=slope, op=">", value=q.Quantity(value=2, unit="percent"))
+    return {
+        "Tell me about A": lambda answer: {a.OWNER1, a.SITE_ADDR, a.LS_DATE} <= set(answer.table.rows[0]),
+        "Who owns 4 Cooper Street?": lots.OWNER1[lots.SITE_ADDR == "4 Cooper St"].item(),
+        "When was B last sold?": b.LS_DATE,
+        "What else does the owner of A own?": ids(lots.OWNER1 == a.OWNER1) - {10},
+        "How many parcels does Juniper Homes LLC own?": (lots.OWNER1 == "Juniper Homes LLC").sum(),
+        "How many different owners are there?": lots.OWNER1.nunique(),
+        "Who owns the most land?": lambda answer: column(answer, 0) == [owned.idxmax()],
+        "Parcels sold since 2023 for more than $900,000": ids((lots.LS_DATE >= "2023") & (lots.LS_PRICE > 900_000)),
+        "How many parcels were built in the 1920s?": lots.YEAR_BUILT.between(1920, 1929).sum(),
+        "Lots with no sale date": ids(lots.LS_DATE.isna()),
+        "What is the land value per acre of A?": a.LAND_VAL / a.geometry.area,
+        "Parcels where the building value is more than twice the land value": ids(lots.BLDG_VAL > 2 * lots.LAND_VAL),
+        "Which parcels have a solar permit?": ids(lots.LOC_ID.isin(permits.LOC_ID[permits.TYPE == "Solar"])),
+        "Which lots are under their district's minimum lot size?": ids(lots.area < rule.MIN_LOT_SQFT * FOOT**2),
+        "Which lots are over the maximum coverage?": ids(covered > rule.MAX_COVERAGE_PCT / 100),
+        "Count parcels by zone and land use": lambda answer: (
+            {(zone, use): count for zone, use, count in answer.table.rows}
+            == lots.groupby([zones, lots.UseDesc]).size().to_dict()
+        ),
+        "Owners with more than 5 acres in all": lambda answer: (
+            set(column(answer, 0)) == set(owned.index[owned > 5 * ACRE])
+        ),
+        "For each school, which is the nearest park?": lambda answer: (
+            column(answer, -2) == [parks.NAME[parks.distance(school).idxmin()] for school in schools.geometry]
+        ),
+        "How many vacant lots are there, and what is their total area?": lambda answer: (
+            answer.value == vacant.sum() and f"{lots.area[vacant].sum() / 1e4:.1f}"[:-1] in answer.text
+        ),
+        "What is the mean elevation of A?": lambda answer: abs(answer.value - heights.mean()) < 0.05,
+        "Which parcels have a mean slope over 12%?": screen(q.RasterValue(surface=slope), ">", 12, "percent"),
+        "What share of A is steeper than 2%?": of_a(q.RasterCover(where=steep)),
+        "How far is the walk from A to the nearest school?": of_a(walk("schools")),
+        "Which parcels are within a 5 minute walk of a bus stop?": screen(walk("bus_stops"), "<=", 400, "m"),
+        "What is the lot coverage of A?": covered[10],
+        "What is the building setback of A?": buildings[buildings.within(a.geometry)]
+        .distance(a.geometry.boundary)
+        .min(),
+        "How many corner lots are there?": q.Query(
+            subject=q.Features(where=(q.CornerLot(streets=roads),)), output=q.Count()
+        ),
+    }
+
+
 @pytest.mark.parametrize(("section", "question"), EXAMPLES)
-def test_example(sample, expected, section, question):
+def test_example(sample, expected, expected_of_records, section, question):
     earlier = None
     if section == "Follow-ups":
         earlier = sample.ask("Which parcels are within 300 ft of A?", SELECTION).query
@@ -172,7 +251,7 @@ def test_example(sample, expected, section, question):
         assert answer.status in ("unclear", "unsupported"), answer.text
     else:
         assert answer.status == "answered", answer.text
-        check(answer, expected[question], sample)
+        check(answer, {**expected, **expected_of_records}[question], sample)
 
 
 def check(answer, right, sample):
@@ -181,6 +260,8 @@ def check(answer, right, sample):
         assert (answer.value, answer.features) == (typed.value, typed.features)
     elif isinstance(right, set | list):
         assert type(right)(answer.features) == right
+    elif callable(right):
+        assert right(answer), answer.text
     elif isinstance(right, str):
         assert answer.value == right
     else:
