@@ -1,10 +1,12 @@
 """Checks, in code, that a program leaves out no part of the question."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
 from geovec.query.reader.mentions.vocabulary import SPOKEN
+from geovec.query.reader.mentions.words import stem
 from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Direction, Query, Topology, Values
 
@@ -30,6 +32,22 @@ NEGATIVE_SYMBOLS = {
     "under_rule",
     "over_rule",
     "dropped",
+}
+
+
+# Words that no program may pass over: each needs one of its symbols.
+DEMANDS = {
+    tuple(map(stem, words.split())): set(symbols.split())
+    for words, symbols in {
+        "neighbours of neighbours": "two_steps",
+        "neighbors of neighbors": "two_steps",
+        "corner lot": "corner_lot",
+        "walk": "walk",
+        "on foot": "walk",
+        "slope": "slope",
+        "elevation": "elevation",
+        "coverage": "coverage overlap_share under_rule over_rule meets_rule",
+    }.items()
 }
 
 
@@ -68,7 +86,17 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
         is_rough_size = word.mention.text in ROUGHLY and after.mention.kind == Kind.AREA
         if is_rough_size and not (before and before.mention.text in BEFORE_A_LIMIT):
             return word.mention
+    for at in range(len(wanted)):
+        for phrase, symbols in DEMANDS.items():
+            words = [mention for _, mention in wanted[at : at + len(phrase)]]
+            is_plain = all(one.kind not in BINDING for one in words)
+            if is_plain and tuple(stem(one.text) for one in words) == phrase and symbols.isdisjoint(steps):
+                return words[0]
     negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
+    # In "excluding churches and anything in the flood zone" the negation reaches both.
+    if negations and "or" not in steps:
+        later = [mention for _, mention in wanted if mention.start > negations[-1].start]
+        negations += [word for before, word in pairwise(later) if (before.text, word.text) == ("and", "anything")]
     return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None
 
 

@@ -1,29 +1,35 @@
 """Turns a whole program into a query."""
 
 from itertools import pairwise
+from typing import cast
 
 from geovec.query import schema
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.reader.building import fields, follow_ups
 from geovec.query.reader.building.clipping import clip_sizes
+from geovec.query.reader.building.cues import asks_for_each
 from geovec.query.reader.building.outputs import output_of
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.relations import related, which_abutters
-from geovec.query.reader.building.scope import letters_in, searches_the_layer, with_likely_subject
+from geovec.query.reader.building.scope import letters_in, points_at_nothing, searches_the_layer, with_likely_subject
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.vocabulary import PARCEL_NOUNS
 from geovec.query.reader.mentions.words import stem
-from geovec.query.reader.network.grammar import Tree
+from geovec.query.reader.network.grammar import STATISTICS, Tree
 from geovec.query.schema import Features, Query
 from geovec.query.units import Unit
 
 SEARCHES = ("list", "count", "share_by_count", "groups", "groups_same", "having", "distinct")
+SIZES = [(schema.Shape(name="area"),), (schema.Shape(name="length"),)]
+OF_ALL = ("count", *STATISTICS.split())
 OF_ONE = ("profile", "values", "check", "total")
 
 
 def build(program: Tree, parts: Parts) -> Query | AskBack:
     mentions = parts.names.mentions
     units = tuple(dict.fromkeys(mention.unit for mention in mentions if mention.unit))
+    if program.symbol == "retarget" and any(one.text in ("tell", "describe") for one in mentions):
+        program = Tree("profile", (*program.children, Tree()))
     if program.symbol in follow_ups.EDITS:
         query = follow_ups.edit(program, parts, units)
     elif program.symbol == "two":
@@ -55,6 +61,9 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     source, narrowing, *rest = program.children
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
+    missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
+    if missing.get(source.symbol) and program.symbol in OF_ALL and points_at_nothing(parts.names.mentions):
+        source = Tree("parcels")
     if program.symbol in ("explain", "near_misses") and source.symbol == "previous":
         subject = parts.narrowed(follow_ups.earlier(parts).subject, narrowing)
     elif source.symbol in ("selection", "unspecified") and program.symbol in OF_ONE and (picked := parts.picked()):
@@ -82,6 +91,12 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
 def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
     """The frontage of the lots on a street is that on this street, and the area of each zone is the zone's own."""
     output, names = query.output, parts.names
+    is_size = isinstance(output, schema.Values) and output.measures in SIZES
+    in_zone = any(getattr(one, "relation", None) == "overlaps" for one in query.subject.where)
+    if is_size and in_zone and query.subject.layer and not query.subject.rank and not asks_for_each(names.mentions):
+        # "The length of roads in the flood zone" is one number.
+        output = schema.Summary(statistic="total", measure=cast(schema.Values, output).measures[0])
+        query = query.model_copy(update={"output": output})
     if not (isinstance(output, schema.Summary) and output.statistic == "total"):
         return query
     words = [stem(one.text) for one in names.mentions]

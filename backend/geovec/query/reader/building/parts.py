@@ -7,6 +7,7 @@ from typing import Any, cast
 from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
+from geovec.query.reader.building.cues import is_bare_number, says_each
 from geovec.query.reader.building.periods import period
 from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
@@ -24,7 +25,6 @@ COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over
 ON_FIELDS = ("same_as", "empty", "flagged", "decade", "recent", "under_rule", "over_rule", "meets_rule")
 RASTER_STATISTICS = {"peak": "maximum", "trough": "minimum", "spread": "range"}
 BLANK_WORDS = {"empty", "blank", "null", "missing", "unknown", "recorded", "filled", "value", "entry"}
-EACH = {"both", "each", "all"}
 DIMENSIONS: dict[Dimension, str] = {
     "length": "perimeter width length distance centre_distance boundary_distance shared_boundary building_setback",
     "area": "area overlap_area outside_area net_area largest_piece area_above area_below",
@@ -36,6 +36,12 @@ DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() f
 
 def mention_of(tree: Tree) -> Mention:
     return cast(Mention, tree.mention)
+
+
+def _parcels_where(tree: Tree) -> tuple[Tree, ...]:
+    """The conditions of "the parcels that …", unless they are ranked."""
+    items = tree.children[1].children if tree.symbol == "where" and tree.children[0].symbol == "parcels" else ()
+    return () if any(item.symbol in ("highest", "lowest") for item in items) else items
 
 
 def all_of(conditions: list[Condition]) -> Condition:
@@ -193,6 +199,9 @@ class Parts(Scope):
         layer = None
         if isinstance(measure, schema.FieldValue):
             layer, measure = measure.layer, measure.model_copy(update={"layer": None})
+        own = fields.own_layer(subject, self.names.catalogue).name
+        if tree.symbol == "total_in" and (layer or own) == own:
+            return measure  # As in "a total value over $250,000".
         others = Features(layer=None if layer == self.names.catalogue.parcels else layer)
         relation: Any = self.length(tree.children[1]) if tree.symbol == "total_within" else "overlaps"
         return schema.Aggregate(to=others, relation=relation, measure=measure)
@@ -243,6 +252,8 @@ class Parts(Scope):
         if symbol in ("or", "and"):
             options = [all_of(self.conditions(child, subject)) for child in children]
             return [schema.AnyOf(conditions=tuple(options))] if symbol == "or" else options
+        if symbol == "in" and not subject.layer and (inner := _parcels_where(children[0])):
+            return [condition for item in inner for condition in self.conditions(item, subject)]
         if symbol == "fits":
             width, length = self.length(children[0]), self.length(children[1])
             return [schema.Fits(width=width, length=length, **self.exclusions(children[2]))]
@@ -257,7 +268,8 @@ class Parts(Scope):
                 self._comparison("at_most", measure, high, subject),
             ]
         if symbol in OPS:
-            found = self._comparison(symbol, children[0], children[1], subject)
+            is_exact = children[1].mention and is_bare_number(children[1].mention, self.names.mentions)
+            found = self._comparison("equal" if is_exact else symbol, children[0], children[1], subject)
         else:
             found = self._over(children[0], lambda target: self._relation(symbol, target, subject))
         return list(found.conditions) if isinstance(found, schema.AllOf) else [found]
@@ -288,7 +300,7 @@ class Parts(Scope):
             rules, kept = abutter_rules(site := self.features(target)), self.names.catalogue.abutters
             self.abutted = None if kept in rules else site
             return rules[kept if kept in rules else "second"][1]
-        if target.mention and target.mention.referents and not target.mention.letters and word == "in":
+        if target.mention and target.mention.referents and not target.mention.letters and word in ("in", "contains"):
             referent = self.names.referent(target.mention, subject.layer)
             if referent.values and referent.layer == fields.own_layer(subject, self.names.catalogue).name:
                 return self.names.field_is(target.mention, referent)
@@ -297,6 +309,8 @@ class Parts(Scope):
 
     def _over(self, target: Tree, test: Callable[[Tree], Condition], every: bool = False) -> Condition:
         """A test against "X or Y", or against "X and Y"."""
+        if target.symbol == "letters" and len(listed := target.children[0].children) > 1:
+            target = Tree("both", listed) if says_each(mention_of(listed[0]), self.names.mentions) else target
         if target.symbol not in ("either", "both"):
             return test(target)
         if not self._means_each(target) and all(one.mention and one.mention.letters for one in target.children):
@@ -306,9 +320,10 @@ class Parts(Scope):
 
     def _means_each(self, target: Tree) -> bool:
         """Parcels that are named together are one site, unless the question says "both"."""
-        named = [self.features(one) for one in target.walk() if one.mention and one.mention.kind in NAMED]
-        one_site = all(one.single or one.letters or (one.ids and not one.layer) for one in named)
-        return target.symbol == "both" and (not one_site or any(one.text in EACH for one in self.names.mentions))
+        named = [one for one in target.walk() if one.mention and one.mention.kind in NAMED]
+        one_site = all(one.single or one.letters or (one.ids and not one.layer) for one in map(self.features, named))
+        is_each = bool(named) and says_each(mention_of(named[0]), self.names.mentions)
+        return target.symbol == "both" and (not one_site or is_each)
 
     def _comparison(self, symbol: str, measure: Tree, limit: Tree, subject: Features) -> Condition:
         value: Quantity | Features | Measure

@@ -63,6 +63,11 @@ def searches_the_layer(mentions: list[Mention]) -> bool:
     return plural and POINTING.isdisjoint(words) and all(mention.kind != Kind.NUMBER for mention in mentions)
 
 
+def points_at_nothing(mentions: list[Mention]) -> bool:
+    """As in "what is the total tax?", which has no word for a selection or for an earlier answer."""
+    return (POINTING | {"it", "its", "that", "now", "instead"}).isdisjoint(mention.text for mention in mentions)
+
+
 def is_singular(mentions: list[Mention]) -> bool:
     return SEVERAL.isdisjoint(mention.text for mention in mentions)
 

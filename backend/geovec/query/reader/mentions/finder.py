@@ -14,11 +14,12 @@ from geovec.query.reader.mentions.letters import COMPASS_INITIALS, letter_kind
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code, rule_side
 from geovec.query.reader.mentions.quantities import Amount, find_amounts
-from geovec.query.reader.mentions.text_tests import with_text_tests
+from geovec.query.reader.mentions.text_tests import with_blank_tests, with_text_tests
 from geovec.query.reader.mentions.words import Speller, Word, split_words, tidy
 from geovec.query.schema import Quantity
 from geovec.query.units import UNITS, Unit
 from geovec.rules.dates import DAY, DAY_FIRST, MONTH, as_date, day_order
+from geovec.rules.roles import MARKER_ROLES
 
 AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT, "time": Kind.LENGTH}
 UNIT_KINDS = {"length": Kind.LENGTH_UNIT, "area": Kind.AREA_UNIT}
@@ -28,6 +29,11 @@ DATE_IN_TEXT = re.compile(
     re.IGNORECASE,
 )
 PER_UNIT = re.compile(r" (?:acre|hectare|sq|square)\b", re.IGNORECASE)
+NO_RIGHTS_OF_WAY = re.compile(
+    r"(?:, )?\b(?:excluding|except|without|not counting|leaving out|ignoring) "
+    r"(?:the |any )?rights?[- ]of[- ]ways?\b(?=[?.,]|$)",
+    re.IGNORECASE,
+)
 ON_FOOT = {("on", "foot"), ("by", "foot")}
 OPENS_NOUN = {"by", "per", "the", "its", "their", "what", "which", "each", "s", "whose", "and"}
 BEFORE_OWNER = {("owned", "by"), ("held", "by"), ("belong", "to"), ("belongs", "to"), ("belonging", "to")}
@@ -74,7 +80,15 @@ class Finder:
             # A word or number keeps what it could name, in case its neighbours show that it does.
             mentions.append(replace(mention, referents=names[last]) if last in names else mention)
             at = last
-        return [self._with_word(one) for one in self.joiner.join(with_text_tests(mentions, text), text)]
+        mentions = with_text_tests(with_blank_tests(self._without_the_usual(mentions, text)), text)
+        return [self._with_word(one) for one in self.joiner.join(mentions, text)]
+
+    def _without_the_usual(self, mentions: list[Mention], text: str) -> list[Mention]:
+        """Marked rights of way are left out unasked, so asking for that adds nothing."""
+        parcels, found = self.catalogue.layer(None), NO_RIGHTS_OF_WAY.search(text)
+        if not (found and parcels and parcels.named(*MARKER_ROLES)):
+            return mentions
+        return [one for one in mentions if not found.start() <= one.start < found.end()]
 
     def _named_parcels(self, text: str) -> Iterator[Mention]:
         for parcel in self.catalogue.named:
@@ -89,7 +103,9 @@ class Finder:
         referent, text = mention.referents[0], mention.text.lower()
         field, layer = self.catalogue.field(referent.layer, referent.field or ""), self.catalogue.layer(referent.layer)
         is_rule = field and layer and layer.kind == "table" and rule_side(field)
-        return replace(mention, word=text if text in vocabulary.SPOKEN else is_rule or "")
+        return replace(
+            mention, word=vocabulary.USUAL_WORDS.get(text, text) if text in vocabulary.SPOKEN else is_rule or ""
+        )
 
     def _names(self, words: list[Word], first: int, in_idioms: set[int]) -> Iterator[tuple[int, tuple[Referent, ...]]]:
         """Each phrase from `first` on that could name something: where it ends, and what it could name."""

@@ -63,6 +63,12 @@ class Joiner:
     def _join_last(self, joined: list[Mention], text: str) -> bool:
         """Joins the last mention to one shortly before it, if they name one thing."""
         right = joined[-1]
+        if (
+            any(one.named is not None for one in right.referents[:1])
+            and len(joined) > 1
+            and joined[-2].text.lower() in vocabulary.SPOKEN
+        ):
+            return False  # In "who owns 4 Elm St" the address is the parcel's, and not the owner's.
         if right.kind == Kind.WORD and not right.referents and (len(joined) < 2 or joined[-2].kind not in NAMES):
             return False
         for at in range(len(joined) - 2, max(len(joined) - 3 - LONGEST_LINK, -1), -1):

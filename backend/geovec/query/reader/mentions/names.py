@@ -112,7 +112,8 @@ def spelt_out(words: Phrase, field: FieldInfo) -> Iterator[Phrase]:
         )
         return
     terms = terms_of(field.name)
-    for phrase in (plain, *[name_stems(" ".join(terms))] * (UNKNOWN not in terms)):
+    turned = [plain[::-1]] * (len(plain) == 2 and plain[1] in vocabulary.QUALIFIERS)  # UnitsRes is residential units.
+    for phrase in (plain, *turned, *[name_stems(" ".join(terms))] * (UNKNOWN not in terms)):
         if phrase and phrase != words and is_telling(phrase):
             yield phrase
 

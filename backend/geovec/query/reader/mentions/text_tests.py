@@ -40,3 +40,17 @@ def with_text_tests(mentions: list[Mention], text: str) -> list[Mention]:
                 rest = [one for one in mentions[at + 1 :] if one.start >= found.end()]
                 return [*mentions[:at], *words, value, *with_text_tests(rest, text)]
     return mentions
+
+
+def with_blank_tests(mentions: list[Mention]) -> list[Mention]:
+    """After a field, "is empty" tests the field, though an empty lot is a vacant one."""
+    plain = list(mentions)
+    for at, mention in enumerate(mentions):
+        before = [one for one in mentions[:at] if one.text not in ("is", "are", "not")]
+        if (
+            mention.text.lower() == "empty"
+            and len(before) > 0
+            and before[-1].kind in (Kind.TEXT_FIELD, Kind.NUMBER_FIELD)
+        ):
+            plain[at] = Mention(Kind.WORD, "empty", mention.start, mention.end)
+    return plain

@@ -170,8 +170,10 @@ SPOKEN = {
     **dict.fromkeys(["slope", "slopes", "gradient"], ("slope",)),
     **dict.fromkeys(["cost", "costs"], ("money", "sale_price")),
 }
+USUAL_WORDS = {"acquired": "sold", "purchased": "sold", "constructed": "built"}
 LEAST, MOST = ("minimum", "min", "required"), ("maximum", "max", "allowed", "permitted", "allowable")
 UNIT_ENDINGS = stems("sqft sf sqm ft feet m pct percent acre ac ha")
+QUALIFIERS = {"residential", "commercial"}
 ABBREVIATED = {
     "est": "estimated", "ht": "height", "hgt": "height", "cov": "coverage", "front": "frontage", "amt": "amount",
     "bed": "bedroom", "bath": "bathroom", "res": "residential", "com": "commercial", "tot": "total", "dt": "date",

@@ -1,0 +1,62 @@
+"""Words about a roll's fields that a program alone leaves open, from the question to the features."""
+
+import geopandas as gpd
+import pytest
+import shapely
+
+from geovec.answer import Project
+
+
+@pytest.fixture(scope="module")
+def roll():
+    fields = {
+        "ADDRESS": ["4 Elm St", "6 Elm St", "8 Elm St", "10 Elm St", None],
+        "OWNER": ["Ida Ash", None, "Tom Birch", "Ida Ash", None],
+        "OWN_ADDR": ["8 Elm St", None, "4 Elm St", "8 Elm St", None],
+        "USE_DESC": ["House", "Vacant", "Chapel", "House", None],
+        "USE_CODE": ["01", "07", "09", "01", None],
+        "POLY_TYPE": ["FEE", "FEE", "FEE", "FEE", "ROW"],
+        "TOTAL_VAL": [300, 20, 900, 500, None],
+        "SALE_PRICE": [1, 40, 1, 700, None],
+        "UnitsRes": [1, 0, 0, 3, None],
+        "SEWERED": ["Y", "N", "N", "Y", None],
+    }
+    lots = [*(shapely.box(x, 0, x + 20, 30) for x in (0, 20, 40, 60)), shapely.box(0, -10, 80, 0)]
+    return Project(gpd.GeoDataFrame(fields, geometry=lots, index=range(1, 6), crs="+proj=tmerc +ellps=WGS84"))
+
+
+@pytest.mark.parametrize(
+    ("question", "right"),
+    [
+        ("Which lots sold for $1?", [1, 3]),
+        ("Which lots sold for $40 or more?", [2, 4]),
+        ("Lots whose owner is empty", [2]),
+        ("Which lots are empty?", [2]),
+        ("Lots with a total value under 400", [1, 2]),
+        ("Lots that have use code 7", [2]),
+        ("Lots with more than 2 residential units", [4]),
+        ("Lots that are not sewered", [2, 3]),
+        ("Lots within 25 m of both A and B", [2, 3]),
+        ("Lots within 5 m of both A and B", []),
+        ("Show all lots within 5 m of A and B", [2, 3]),
+        ("Which lots border A, not counting rights of way?", [2]),
+        ("Who owns 4 Elm Street?", "Ida Ash"),
+        ("What is the total sale price?", 742),
+    ],
+)
+def test_the_words_keep_their_meaning(roll, question, right):
+    answer = roll.ask(question, [1, 4] if " A" in question and " B" in question else [1] * (" A" in question))
+    assert answer.status == "answered", answer.text
+    assert (answer.features if isinstance(right, list) else answer.value) == right, answer.reading
+
+
+@pytest.mark.parametrize(
+    ("question", "right"),
+    [
+        ("Neighbours of neighbours of A within 900 m", [2, 3]),
+        ("Lots over 100 m2, excluding chapels and anything worth more than 400", [1, 2]),
+    ],
+)
+def test_no_part_of_a_question_is_passed_over(roll, question, right):
+    answer = roll.ask(question, [1])
+    assert answer.status == "unclear" or answer.features == right, answer.reading
