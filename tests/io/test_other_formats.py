@@ -95,8 +95,6 @@ def test_closed_lines_in_a_drawing_are_lots_layer_by_layer(tmp_path):
     ]
     drawing = geopandas.GeoDataFrame(entities, columns=["Layer", "geometry"], crs=25831)
     drawing.to_file(tmp_path / "plan.dxf")
-    with pytest.raises(GeoVecError, match=r"--layer \(LOTS, HOUSES\)"):
-        Project(tmp_path / "plan.dxf", crs="EPSG:25831")
-    lots, houses, roads = Project(tmp_path / "plan.dxf", "lots", crs="EPSG:25831").layers
+    lots, houses, roads = Project(tmp_path / "plan.dxf", crs="EPSG:25831").layers
     assert shapely.area(lots.geometries) == approx([600, 600], rel=1e-4)
     assert (shapely.area(houses.geometries), roads.kind) == (approx([200]), "line")

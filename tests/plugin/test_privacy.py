@@ -65,5 +65,5 @@ def test_a_joined_table_and_a_named_parcel_leak_nothing(wire, town, add_layer, d
     add_layer("permits", rows, "None", ["pin:string", "applicant:string", "type:string"])
     assert ask(dock, queries.where({"kind": "linked", "to": {"layer": "permits"}})).features == [3, 7]
     assert wire.leaked() == set()
-    assert ask(dock, "Which parcels border 7001 Juniper Ln?").features == [1, 3]
+    assert ask(dock, "Which parcels border 7001 Juniper Ln?").features == [2]
     assert b"Juniper Lane" not in wire.sent

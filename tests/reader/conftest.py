@@ -8,7 +8,7 @@ from geovec.query.reader.mentions.words import Speller, tidy
 from geovec_train.reader.examples import lexicon_of
 from geovec_train.reader.templates import Templates
 
-OTHER_ENGLISH = ["garden", "gravel", "molten", "tennis", "violin", "feat"]
+OTHER_ENGLISH = ["field", "garden", "gravel", "molten", "tennis", "violin", "feat"]
 
 
 def text(name, *values):

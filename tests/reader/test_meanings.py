@@ -46,7 +46,7 @@ def test_a_value(town, question, right):
 @pytest.mark.parametrize(
     ("question", "words"),
     [
-        ("Which street has the most lots?", "Main St is the highest"),
+        ("Which street has the most lots?", "the highest count: Main St (4)"),
         ("Which is the smallest zone?", "C1 is the smallest"),
         ("What is the total area of each zone?", "R1 (9,600 m²) and C1 (7,200 m²)"),
         ("What is the average number of units?", "2, for 3 parcels"),

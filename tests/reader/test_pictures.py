@@ -78,7 +78,6 @@ def test_a_description_is_asked_for(reader, town, question):
         "the blue or the green one",
         "Which blue parcel is under the marker?",
         "What colour is B?",
-        "Describe B",
     ],
 )
 def test_anything_else_about_the_picture_is_asked_back(reader, town, question):

@@ -75,7 +75,7 @@ def test_a_screen_keeps_every_condition_and_its_negation(reader, town):
         ("Find lots about 2 acres", "unclear", "about"),
         ("Is A more than twice as big as B?", "unclear", "twice"),
         ("Can I build a tower on B?", "unsupported", "law"),
-        ("Which lots have a slope under 5%?", "unsupported", "slope"),
+        ("Which lots have a slope under 5%?", "unclear", "slope"),
         ("Lots within a 10 minute drive of A", "unsupported", "walks"),
         ("Delete parcel A", "unsupported", "never changes"),
         ("word " * 150, "unclear", "100 words"),

@@ -19,6 +19,8 @@ def roll():
         "TOTAL_VAL": [300, 20, 900, 500, None],
         "SALE_PRICE": [1, 40, 1, 700, None],
         "UnitsRes": [1, 0, 0, 3, None],
+        "FLOORS": [2, 0, 1, 3, None],
+        "STYLE": ["Two floors", None, "Gothic", "Three floors", None],
         "SEWERED": ["Y", "N", "N", "Y", None],
     }
     lots = [*(shapely.box(x, 0, x + 20, 30) for x in (0, 20, 40, 60)), shapely.box(0, -10, 80, 0)]
@@ -41,6 +43,7 @@ def roll():
         ("Show all lots within 5 m of A and B", [2, 3]),
         ("Which lots border A, not counting rights of way?", [2]),
         ("Who owns 4 Elm Street?", "Ida Ash"),
+        ("What is the total number of floors?", 6),
         ("What is the total sale price?", 742),
     ],
 )

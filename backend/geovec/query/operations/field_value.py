@@ -34,6 +34,8 @@ ADDITIVE = {
 }
 ALL = slice(None)
 
+MONEY_ROLES = (FieldRole.SALE_PRICE, FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE)
+
 
 class FieldValue(Measure):
     """As in "its assessed value"; with `layer`, the value of what it overlaps there: "which ward is it in".
@@ -261,7 +263,11 @@ class FieldValue(Measure):
         return Clause("have", f"{self.noun(say)} {COMPARISONS[op]} {limit}")
 
     def written(self, say: Statements, value: float) -> str:
-        return super().written(say, value) if self.unit else as_text(float(f"{value:.15g}"))
+        if self.unit:
+            return super().written(say, value)
+        roles = [field.role for layer in say.catalogue.layers for field in layer.fields if field.name == self.field]
+        # Any other number may be a year or an id, which takes no commas.
+        return f"{value:,.15g}" if roles and roles[0] in MONEY_ROLES else as_text(float(f"{value:.15g}"))
 
     def fact(self, say: Statements, key: int, amount: str) -> str:
         keys = np.array([key])

@@ -64,7 +64,8 @@ def with_breakdown(say: Statements, output: q.Count | q.Summary, overall: Result
             f"{overall.text[:-1]}; by {nouns}: {listed}.", overall.keys, overall.value, breakdown=table, notes=notes
         )
     keys = np.array(list(dict.fromkeys(key for group in groups for key in group.keys.tolist())), dtype=np.int64)
-    text = f"{len(groups) or 'no'} {'value' if len(groups) == 1 else 'values'} of {nouns} {kept_words(say, output)}"
+    kept = kept_words(say, output).removeprefix("with ")
+    text = f"by {nouns}, {len(groups) or 'none'} {'have' if groups[1:] else 'has'} {kept}"
     value = groups[0].names[0] if output.having.limit == len(groups) == 1 else len(groups)
     return Result(sentence(text + f": {listed}" * bool(groups)), keys, value, breakdown=table, notes=notes)
 

@@ -62,6 +62,10 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
     missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
+    says_total = any(one.text == "total" for one in parts.names.mentions)
+    if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and says_total:
+        rest = [rest[0].children[0], Tree("end")]
+        program = Tree("total", (source, narrowing, *rest))
     if missing.get(source.symbol) and program.symbol in OF_ALL and points_at_nothing(parts.names.mentions):
         source = Tree("parcels")
     if program.symbol in ("explain", "near_misses") and source.symbol == "previous":

@@ -89,7 +89,7 @@ class Parts(Scope):
             case "streets", _:
                 return self.names.streets()
             case "same", _:
-                return self.last_target
+                return (says_only_it(self.names.mentions) and self.picked()) or self.last_target
         return Features()
 
     def _united(self, options: list[Features]) -> Features:
@@ -305,6 +305,9 @@ class Parts(Scope):
             if referent.values and referent.layer == fields.own_layer(subject, self.names.catalogue).name:
                 return self.names.field_is(target.mention, referent)
         self.last_target = self.features(target)
+        faces = any(one.text in ("face", "faces", "facing") for one in self.names.mentions)
+        if word == "fronts" and faces and self.last_target.letters:
+            word = "across"
         return related(word, subject, self.last_target, self.names)
 
     def _over(self, target: Tree, test: Callable[[Tree], Condition], every: bool = False) -> Condition:

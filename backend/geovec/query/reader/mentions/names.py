@@ -143,7 +143,15 @@ class NameIndex:
         self.starts = {phrase[:length] for phrase in self._named for length in range(1, len(phrase) + 1)}
 
     def referents(self, phrase: Phrase) -> list[Referent]:
-        return sorted(self._named.get(phrase, {}).values(), key=lambda referent: referent.fit)
+        found = list(self._named.get(phrase, {}).values())
+        if any(one.fit == Fit.OWN_FIELD for one in found):  # A field's very name goes before one word of a value.
+            found = [
+                replace(one, fit=Fit.OTHER_VALUE_PART)
+                if one.fit == Fit.OWN_VALUE and all(name_stems(value) != phrase or "*" in value for value in one.values)
+                else one
+                for one in found
+            ]
+        return sorted(found, key=lambda referent: referent.fit)
 
     def _add(self, phrase: Phrase, referent: Referent) -> None:
         self.words.update(dict.fromkeys(phrase))
