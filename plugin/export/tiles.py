@@ -10,14 +10,17 @@ from qgis.core import QgsCoordinateTransform, QgsCoordinateTransformContext, Qgs
 from ..backend.client import Client
 from ..common.flow import in_background
 from ..common.messages import UserError, tr
+from ..project.cache import RecentCache
 from ..project.crs import wkt
 from ..project.raster_band import RasterBand
 from ..rules.privacy import Json
 from ..rules.rasters import MAX_TILES, TOO_MANY_TILES, tiles
 from .extent import Box
-from .upload import upload
+from .upload import missing, upload
 
 TILES_AT_ONCE = 16
+
+_digests: RecentCache[list[str]] = RecentCache(32)
 
 
 async def upload_raster(
@@ -41,9 +44,13 @@ async def upload_raster(
     def read(first: int) -> list[bytes]:
         return [raster.cells(*window) for window in windows[first : first + TILES_AT_ONCE]]
 
-    digests = []
-    for first in range(0, len(windows), TILES_AT_ONCE):
-        digests += await upload(client, await in_background(read, first))
+    key = raster.fingerprint and (raster.fingerprint, *windows)
+    digests = _digests.get(key)
+    if digests is None or await missing(client, digests):
+        digests = []
+        for first in range(0, len(windows), TILES_AT_ONCE):
+            digests += await upload(client, await in_background(read, first))
+        _digests.put(key, digests)
     return {
         "name": raster.name,
         "crs": wkt(raster.crs),

@@ -45,7 +45,7 @@ async def upload_layer(
     is_plain = request is None and not layer.shift and not any(marks.hides(layer.name, label) for label in labels)
     key = (fingerprint, labels, client.address.local, parts is None) if fingerprint and is_plain else None
     digests = _digests.get(key)
-    if digests is None or await _missing(client, digests):
+    if digests is None or await missing(client, digests):
         uses, features = marks.uses, _whole_features(layer, fields, request, parts or {}, feedback)
         digests = await upload(client, await in_background(_paginate, layer, fields, features, marks, parts))
         _digests.put(key if marks.uses == uses else None, digests)
@@ -65,12 +65,12 @@ async def upload_layer(
 async def upload(client: Client, contents: Sequence[bytes]) -> list[str]:
     """The contents' digests, in order."""
     digests = await in_background(lambda: [hashlib.sha256(content).hexdigest() for content in contents])
-    for digest in await _missing(client, digests):
+    for digest in await missing(client, digests):
         await client.call("PUT", f"uploads/{digest}", contents[digests.index(digest)])
     return digests
 
 
-async def _missing(client: Client, digests: list[str]) -> list[str]:
+async def missing(client: Client, digests: list[str]) -> list[str]:
     return (await client.call("POST", "uploads/missing", {"digests": digests}))["digests"]
 
 

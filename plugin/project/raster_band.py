@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 from osgeo import gdal
 from qgis.core import Qgis, QgsMapLayer, QgsRasterLayer, QgsRectangle
 
 from ..common.messages import UserError, tr
+from .snapshot import file_stamps
 
 
 def holds_values(layer: QgsMapLayer | None) -> bool:
@@ -31,6 +34,13 @@ class RasterBand:
         self._provider = layer.dataProvider().clone()
         self._provider.enableProviderResampling(False)
         self.unit = _unit(layer.source(), band)
+        provider, state = layer.dataProvider(), file_stamps(Path(layer.source()))
+        no_data = (
+            provider.useSourceNoDataValue(band),
+            *((one.min(), one.max()) for one in provider.userNoDataValues(band)),
+        )
+        # Equal only while the cells are unchanged. None where that cannot be known.
+        self.fingerprint = state and (layer.source(), band, no_data, state)
 
     def place(self, x: float, y: float) -> tuple[float, float]:
         """The column and the row."""

@@ -127,13 +127,17 @@ def _is_marked_geojson(layer: QgsVectorLayer, path: Path) -> bool:
 
 def _file_state(layer: QgsVectorLayer, path: Path) -> Hashable | None:
     """Only a saved file can vouch for itself: a database or a memory layer changes without a signal."""
-    if layer.isEditable() or path.suffix.lower() == ".vrt":
+    stamps = None if layer.isEditable() else file_stamps(path)
+    return stamps and (layer.source(), layer.subsetString(), layer.dataProvider().encoding(), stamps)
+
+
+def file_stamps(path: Path) -> tuple[Hashable, ...] | None:
+    if not path.is_file() or path.suffix.lower() == ".vrt":
         return None
     # Sidecars count, as .dbf and .gpkg-wal hold data. SQLite touches -shm and an empty -wal when it merely reads.
     files = sorted(file for file in path.parent.glob(f"{glob.escape(path.stem)}.*") if not file.name.endswith("-shm"))
     stats = [(file.name, file.stat()) for file in files]
-    stamps = tuple((name, stat.st_mtime_ns, stat.st_size) for name, stat in stats if stat.st_size)
-    return layer.source(), layer.subsetString(), layer.dataProvider().encoding(), stamps
+    return tuple((name, stat.st_mtime_ns, stat.st_size) for name, stat in stats if stat.st_size)
 
 
 def plain(value: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import assert_never
 import numpy as np
 from shapely.errors import GEOSException
 
+from geovec.answer.collector import collector_paused
 from geovec.answer.reply import Answer, Category, Step, Table
 from geovec.answer.two_answers import both
 from geovec.errors import GeoVecError
@@ -26,6 +27,7 @@ from geovec.query.wording.statements import Outcome, Statements
 from geovec.query.wording.text import join, sentence
 
 
+@collector_paused()
 def measure(query: q.Query, workspace: Workspace) -> Answer:
     """Needs neither the reader nor the model. What cannot be answered comes back as a status, not as an exception."""
     catalogue = workspace.catalogue()

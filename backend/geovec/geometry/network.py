@@ -1,7 +1,7 @@
 """Street lines as a graph, and the shortest ways over it."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -83,6 +83,19 @@ class Walks:
             best = np.concatenate([[np.inf], np.minimum.accumulate((self.goals.leg - goal)[order])])
             lengths = np.minimum(lengths, best[np.searchsorted(goal[order], place, side="right")] + place)
         return np.where(lengths < EDGE_SPACING / 2, lengths + entries.leg, np.inf)
+
+    def could_be_best(self, run: Rows, on_street: Floats, spacing: float) -> Mask:
+        """Of evenly spaced ways onto a street, the shortest walk takes an end of a run, or one by a node or a goal."""
+        turns = np.hypot(*np.diff(on_street, axis=0).T) > 2 * spacing
+        breaks = np.ones(len(run) + 1, dtype=bool)
+        breaks[1:-1] = (np.diff(run) != 0) | turns
+        return breaks[:-1] | breaks[1:] | np.isfinite(self._landmarks.query(on_street, distance_upper_bound=spacing)[0])
+
+    @cached_property
+    def _landmarks(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(np.vstack([self.network.places, self.network.edges.take(self.goals.edge).at(self.goals.along)]))
 
     def bounds(self) -> tuple[Floats, Floats]:
         """The least and the most that is left to walk from a point on each edge."""

@@ -68,7 +68,7 @@ class Frontage(NamedTuple):
 
 def frontage(polygons: Geometries, lines: Geometries, around: Surroundings, reach: float) -> Frontage:
     """Where each outline faces the lines within `reach`, with no parcel, water or street in between."""
-    rays, widths = _outward_rays(polygons, reach)
+    rays, widths = _outward_rays(_facing(_sides(polygons), lines, reach), reach)
     hits = _hits(rays, lines, -INSIDE_LOT)
     places = rays.take(hits.ray).at(hits.along)
     inside = np.flatnonzero(hits.along < -CLEARANCE)
@@ -93,7 +93,7 @@ def opposite(polygons: Geometries, around: Surroundings, widths: tuple[float, fl
 
     Where the streets are `mapped`, one must lie in between. Elsewhere any strip of no parcel passes for a street.
     """
-    rays, _ = _outward_rays(polygons, widths[1])
+    rays, _ = _outward_rays(_sides(polygons), widths[1])
     hits = _hits(rays, shapely.orient_polygons(around.parcels), widths[0])
     hits = hits.take(hits.sine(rays) < 0).first()  # A ray enters a parcel through a wall that runs to its right.
     hits = hits.take(hits.sine(rays) < -FACING)
@@ -114,9 +114,20 @@ def opposite(polygons: Geometries, around: Surroundings, widths: tuple[float, fl
     return np.unique(hits.wall.owner[across])
 
 
-def _outward_rays(polygons: Geometries, reach: float) -> tuple[Segments, Floats]:
+def _sides(polygons: Geometries) -> Segments:
+    return segments(shapely.orient_polygons(polygons))
+
+
+def _facing(sides: Segments, lines: Geometries, reach: float) -> Segments:
+    """Only these sides have a line before them that is not edge on. Most have none, and need no rays."""
+    walls, outward = segments(lines), sides.direction[:, ::-1] * [1, -1]
+    corners = [end + outward * way for end in (sides.start, sides.at(sides.length)) for way in (-INSIDE_LOT, reach)]
+    side, wall = shapely.STRtree(walls.lines()).query(shapely.box(*np.min(corners, 0).T, *np.max(corners, 0).T))
+    return sides.take(np.unique(side[np.abs(cross(outward[side], walls.direction[wall])) > FACING]))
+
+
+def _outward_rays(sides: Segments, reach: float) -> tuple[Segments, Floats]:
     """Rays square to the outlines, and the length of outline that each stands for."""
-    sides = segments(shapely.orient_polygons(polygons))
     counts = np.clip(np.ceil(sides.length / RAY_SPACING - 1e-3), 1, MAX_RAYS_PER_SEGMENT).astype(int)
     side = np.repeat(np.arange(len(counts)), counts)
     place = np.arange(len(side)) - (np.cumsum(counts) - counts)[side] + 0.5

@@ -1,12 +1,16 @@
 """A raster's cells on each of many shapes, weighted by how much of each cell the shape covers."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, pairwise
+from typing import cast
 
 import numpy as np
 import shapely
 from exactextract import exact_extract
-from exactextract.feature import FeatureSource, JSONFeature
+from exactextract.feature import Feature, FeatureSource, JSONFeature
 from exactextract.raster import NumPyRasterSource
+from exactextract.writer import Writer
 from rasterio import Affine, features
 
 from geovec.errors import GeoVecError
@@ -27,13 +31,12 @@ def statistics(shapes: Geometries, surface: Surface, names: Sequence[str]) -> Fl
     shapes[thin] = shapely.buffer(shapes[thin], HAIR, quad_segs=1)
     found = np.full((len(names) + 1, len(shapes)), np.nan)
     asked = [f"s{at}={name}" for at, name in enumerate([*names, "count"])]
-    for index, window in _blocks(shapes):
+    for index, window, cells in _read_ahead(list(_blocks(shapes)), surface):
         # Rows count downwards, and exactextract wants north up.
-        grid = NumPyRasterSource(surface(window)[::-1].copy(), *window)
-        rows = exact_extract(grid, _Shapes(shapely.to_wkb(shapes[index])), asked)
-        found[:, index] = np.array(
-            [[row["properties"].get(f"s{at}") for at in range(len(asked))] for row in rows], dtype=float
-        ).T
+        grid = NumPyRasterSource(cells[::-1].copy(), *window)
+        rows = _Rows(len(asked))
+        exact_extract(grid, _Shapes(shapely.to_wkb(shapes[index])), asked, output=rows)
+        found[:, index] = np.array(rows.found, dtype=float).T
     return np.where(found[-1] >= LEAST_COVERED * shapely.area(shapes), found[:-1], np.nan)
 
 
@@ -49,6 +52,14 @@ def cells_where(shapes: Geometries, marked: Surface) -> Geometries:
                     traced = features.shapes(piece.view(np.uint8), piece, transform=placed)
                     found += [shapely.geometry.shape(outline) for outline, _ in traced]
     return np.array(found, dtype=object)
+
+
+def _read_ahead(blocks: list[tuple[Rows, Window]], surface: Surface) -> Iterator[tuple[Rows, Window, Floats]]:
+    """Each block with its cells. Another thread works out the next block's meanwhile."""
+    with ThreadPoolExecutor(1) as pool:
+        reading = (pool.submit(surface, window) for _, window in blocks)
+        for block, (cells, _) in zip(blocks, pairwise(chain(reading, [None])), strict=True):
+            yield *block, cast(Future[Floats], cells).result()
 
 
 def _blocks(shapes: Geometries) -> Iterator[tuple[Rows, Window]]:
@@ -88,3 +99,22 @@ class _Shapes(FeatureSource):
 
     def srs_wkt(self) -> None:
         return None
+
+
+class _Rows(Writer):
+    """Takes the numbers as they come. exactextract's own writers make and tidy a feature for each row."""
+
+    def __init__(self, columns: int) -> None:
+        super().__init__()
+        self._names = [f"s{at}" for at in range(columns)]
+        self._row = JSONFeature()
+        self.found: list[list[float | None]] = []
+
+    def write(self, feature: Feature) -> None:
+        cells: dict[str, float] = {}
+        self._row.feature["properties"] = cells
+        feature.copy_to(self._row)
+        self.found.append([cells.get(name) for name in self._names])
+
+    def features(self) -> list[list[float | None]]:
+        return self.found

@@ -9,6 +9,7 @@ import shapely
 
 from geovec.geometry.frame import Floats, Geometries, LocalFrame, Mask, as_array
 from geovec.geometry.network import Entries, Network, Walks
+from geovec.geometry.sight_lines import RAY_SPACING
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import MAYBE, Evaluator
 from geovec.query.evaluation.relations import holds
@@ -62,7 +63,10 @@ class Walk(Measure):
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
         def measure(wanted: Keys) -> Floats:
             frame, walks = self._walks(evaluator)
-            entries, lengths = self._entries(evaluator, wanted, frame, walks.network), np.full(len(wanted), np.inf)
+            entries, lengths = (
+                self._entries(evaluator, wanted, frame, walks.network, walks=walks),
+                np.full(len(wanted), np.inf),
+            )
             np.minimum.at(lengths, entries.own, walks.lengths(entries))
             lengths[self._are_there(evaluator, wanted)] = 0
             return np.where(np.isfinite(lengths), lengths, np.nan)
@@ -124,13 +128,25 @@ class Walk(Measure):
         return gather(evaluator.workspace, keys, partial(holds, "overlaps", evaluator.target(self.to))) > 0
 
     def _entries(
-        self, evaluator: Evaluator, keys: Keys, frame: LocalFrame, network: Network, shapes: Geometries | None = None
+        self,
+        evaluator: Evaluator,
+        keys: Keys,
+        frame: LocalFrame,
+        network: Network,
+        shapes: Geometries | None = None,
+        walks: Walks | None = None,
     ) -> Entries:
         shapes = evaluator.workspace.shapes(keys, frame) if shapes is None else shapes
         areas = Batch(frame, keys, shapes, np.arange(len(keys))).take(shapely.get_dimensions(shapes) == 2)
         own, legs = [np.arange(0)], [np.empty((0, 2, 2))]
         for index, _, found in views_of(evaluator.target(self.streets), areas) if len(areas.keys) else ():
             sight = found.sight.take(found.lengths(len(index))[found.sight.owner] >= LEAST_FRONTAGE)
+            if walks and len(sight.owner):
+                # A side of the outline has one direction, along which its legs change evenly.
+                sides = np.cumsum(
+                    np.append(0, (np.diff(sight.owner) != 0) | np.diff(sight.direction, axis=0).any(axis=1))
+                )
+                sight = sight.take(walks.could_be_best(sides, sight.at(sight.length), RAY_SPACING))
             own.append(areas.positions[index[sight.owner]])
             legs.append(np.stack([sight.start, sight.at(sight.length)], axis=1))
         # A river or a trail is reached wherever a street comes beside it.
