@@ -128,6 +128,10 @@ def plan(dock, parcels):
     yield from photograph("screen")
     yield from save_csv(dock)
 
+    yield from ask(dock, "Which vacant lots have a mean slope under 5% and are within a 4 minute walk of a school?")
+    dock.results.zoom.click()
+    yield from photograph("walk")
+
 
 def look(dock, parcels):
     spot, annotations = parcels.getGeometry(MARKED).pointOnSurface(), QgsProject.instance().mainAnnotationLayer()

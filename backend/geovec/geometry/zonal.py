@@ -1,9 +1,6 @@
 """A raster's cells on each of many shapes, weighted by how much of each cell the shape covers."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import chain, pairwise
-from typing import cast
 
 import numpy as np
 import shapely
@@ -31,9 +28,9 @@ def statistics(shapes: Geometries, surface: Surface, names: Sequence[str]) -> Fl
     shapes[thin] = shapely.buffer(shapes[thin], HAIR, quad_segs=1)
     found = np.full((len(names) + 1, len(shapes)), np.nan)
     asked = [f"s{at}={name}" for at, name in enumerate([*names, "count"])]
-    for index, window, cells in _read_ahead(list(_blocks(shapes)), surface):
+    for index, window in _blocks(shapes):
         # Rows count downwards, and exactextract wants north up.
-        grid = NumPyRasterSource(cells[::-1].copy(), *window)
+        grid = NumPyRasterSource(surface(window)[::-1].copy(), *window)
         rows = _Rows(len(asked))
         exact_extract(grid, _Shapes(shapely.to_wkb(shapes[index])), asked, output=rows)
         found[:, index] = np.array(rows.found, dtype=float).T
@@ -52,14 +49,6 @@ def cells_where(shapes: Geometries, marked: Surface) -> Geometries:
                     traced = features.shapes(piece.view(np.uint8), piece, transform=placed)
                     found += [shapely.geometry.shape(outline) for outline, _ in traced]
     return np.array(found, dtype=object)
-
-
-def _read_ahead(blocks: list[tuple[Rows, Window]], surface: Surface) -> Iterator[tuple[Rows, Window, Floats]]:
-    """Each block with its cells. Another thread works out the next block's meanwhile."""
-    with ThreadPoolExecutor(1) as pool:
-        reading = (pool.submit(surface, window) for _, window in blocks)
-        for block, (cells, _) in zip(blocks, pairwise(chain(reading, [None])), strict=True):
-            yield *block, cast(Future[Floats], cells).result()
 
 
 def _blocks(shapes: Geometries) -> Iterator[tuple[Rows, Window]]:
