@@ -5,6 +5,7 @@ import pytest
 import shapely
 
 from geovec.answer import Project
+from geovec.sample import SAMPLE
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +64,40 @@ def test_the_words_keep_their_meaning(roll, question, right):
 def test_no_part_of_a_question_is_passed_over(roll, question, right):
     answer = roll.ask(question, [1])
     assert answer.status == "unclear" or answer.features == right, answer.reading
+
+
+@pytest.fixture(scope="module")
+def town():
+    return Project(SAMPLE)
+
+
+def test_two_tests_of_a_table_are_of_one_row(town):
+    permits, lots = (gpd.read_file(SAMPLE, layer=name, fid_as_index=True) for name in ("permits", "parcels"))
+    dear = permits[(permits.TYPE == "Solar") & (permits.COST > 30_000)]
+    answer = town.ask("Which lots have a solar permit with a cost over 30,000?")
+    assert answer.features == lots.index[lots.LOC_ID.isin(dear.LOC_ID)].tolist(), answer.reading
+    assert town.ask("Total COST of solar permits").value == permits.COST[permits.TYPE == "Solar"].sum()
+
+
+def test_their_means_the_last_answer_though_a_parcel_is_selected(roll):
+    assert roll.ask("What is their total value?", [1], after=roll.ask("Lots worth over 400", [1])).value == 1400
+    assert roll.ask("What is their total value?", [1]).status == "unclear"
+
+
+def test_a_lots_rule_is_not_checked_on_buildings(town):
+    assert "lot" in town.ask("Which buildings are over the maximum coverage?").text
+    assert town.ask("Which buildings are over the maximum coverage?").status == "unclear"
+
+
+def test_a_house_number_is_never_an_amount(roll):
+    lots = gpd.GeoDataFrame(
+        {"OWNER": "Ida Ash", "X9": ["4 Elm St", "6 Elm St"]}, geometry=roll.layers[0].stored[:2], crs=32632
+    )
+    assert Project(lots).ask("Who owns 99 Elm St?").status == "unclear"
+
+
+def test_a_table_is_joined_by_a_field_of_the_same_name_and_no_known_role(tmp_path):
+    keys = [f"{n}-K" for n in range(40)]
+    lots = gpd.GeoDataFrame({"QZ": keys}, geometry=[shapely.box(n, 0, n + 1, 1) for n in range(40)], crs=32632)
+    (tmp_path / "permits.csv").write_text("QZ,fee\n7-K,5\n9-K,6\n")
+    assert Project(lots, context=[tmp_path / "permits.csv"]).ask("Which lots have permits?").features == [7, 9]

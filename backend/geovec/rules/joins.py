@@ -12,6 +12,7 @@ from .words import plain_words
 
 KEY_ROLES = (FieldRole.PARCEL_ID, FieldRole.ZONE, FieldRole.DISTRICT, FieldRole.LAND_USE, FieldRole.NAME)
 LEAST_SHARED = 0.7
+FEWEST_IDS = 30  # A field of no known role with fewer values is more likely a category.
 SMALL_NUMBER = re.compile(r"\d{1,4}")
 MATCH_FLAGS = re.compile(r"(?: is \d+)+(?=⟫)")
 
@@ -46,11 +47,17 @@ def find_join(table: Sequence[KeyField], others: Sequence[KeyField]) -> Join | N
     for own in table:
         for other in others:
             same_name = words_of(own.name) == words_of(other.name)
-            if other.role in KEY_ROLES and (same_name or own.role in (*KEY_ROLES, FieldRole.OTHER)):
+            is_key = other.role in KEY_ROLES
+            if (same_name and other.role is FieldRole.OTHER) or (
+                is_key and (same_name or own.role in (*KEY_ROLES, FieldRole.OTHER))
+            ):
                 mine, theirs = _keys(own.values()), _keys(other.values())
                 shared = mine & theirs
                 # Any two columns of small numbers share them, and a ward's name says less than a parcel's id.
-                by_chance = not same_name and own.role != other.role and all(map(SMALL_NUMBER.fullmatch, shared))
+                by_chance = not (is_key and (same_name or own.role == other.role)) and all(
+                    map(SMALL_NUMBER.fullmatch, shared)
+                )
+                by_chance = by_chance or (not is_key and len(theirs) < FEWEST_IDS)
                 if shared and len(shared) >= LEAST_SHARED * min(len(mine), len(theirs)) and not by_chance:
                     rank = other.role is FieldRole.PARCEL_ID, len(shared), same_name, other.layer == others[0].layer
                     found.append((rank, Join(own.name, other.layer, other.name)))

@@ -8,6 +8,7 @@ import shapely
 from geovec.geometry.frame import Floats, Geometries
 from geovec.geometry.outlines import outline
 from geovec.geometry.parts import unite
+from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import Evaluator
 from geovec.query.evaluation.spatial_joins import Batch
 from geovec.query.nodes.features import Features
@@ -35,6 +36,8 @@ class BuildingSetback(GroundMeasure):
     def check(self, scope: Scope) -> None:
         scope.require_area()
         scope.require_area(self.buildings, "add the buildings' outlines")
+        if scope.layers() == scope.layers(self.buildings):
+            raise UnclearError("A setback is measured for each lot, from its buildings; ask about the lots.")
 
     def reach(self) -> float:
         return 0.0

@@ -5,11 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
-from geovec.query.reader.mentions.vocabulary import SPOKEN
-from geovec.query.reader.mentions.words import stem
+from geovec.query.reader.mentions.vocabulary import SPOKEN, STREET_TYPES
+from geovec.query.reader.mentions.words import name_stems, stem
 from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Direction, Query, Topology, Values
 
+STREET_ENDINGS = set(zip(STREET_TYPES))
 MIN_ASIDE = 0.9
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
 LARGEST_IDLE_NUMBER = 16
@@ -86,6 +87,10 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
         is_rough_size = word.mention.text in ROUGHLY and after.mention.kind == Kind.AREA
         if is_rough_size and not (before and before.mention.text in BEFORE_A_LIMIT):
             return word.mention
+    for (_, number), (_, name) in pairwise(wanted):  # An address that no parcel has, whose number is no amount.
+        is_street = name.kind in (Kind.PLACE, Kind.VALUE) and name_stems(name.text)[-1:] in STREET_ENDINGS
+        if number.kind == Kind.NUMBER and is_street:
+            return number
     for at in range(len(wanted)):
         for phrase, symbols in DEMANDS.items():
             words = [mention for _, mention in wanted[at : at + len(phrase)]]

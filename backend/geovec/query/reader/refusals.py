@@ -8,7 +8,7 @@ from geovec.rules.roles import FieldRole, LayerRole
 
 MAX_LISTED = 12
 UNSUPPORTED = {
-    "law": "asks what the rules allow, and GeoVec knows no law. Give the rule as numbers to measure against",
+    "law": "asks what the rules allow, and GeoVec knows no law. Give the rule as numbers, or name its field",
     "travel": "needs a way to travel that GeoVec does not know. It measures walks and straight lines",
     "picture": "is about how the map looks. The model finds a parcel by its marker or its plain colour, as in "
     '"Which parcel is blue?"; for anything else, select the parcel',

@@ -8,7 +8,7 @@ from geovec.query.askback import AskBack, UnclearError
 from geovec.query.reader.building import fields, follow_ups
 from geovec.query.reader.building.clipping import clip_sizes
 from geovec.query.reader.building.cues import asks_for_each
-from geovec.query.reader.building.outputs import output_of
+from geovec.query.reader.building.outputs import is_one, output_of
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.relations import related, which_abutters
 from geovec.query.reader.building.scope import letters_in, points_at_nothing, searches_the_layer, with_likely_subject
@@ -62,7 +62,7 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
     missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
-    says_total = any(one.text == "total" for one in parts.names.mentions)
+    says_total = any(one.text.lower().split()[0] == "total" for one in parts.names.mentions)
     if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and says_total:
         rest = [rest[0].children[0], Tree("end")]
         program = Tree("total", (source, narrowing, *rest))
@@ -101,6 +101,9 @@ def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
         # "The length of roads in the flood zone" is one number.
         output = schema.Summary(statistic="total", measure=cast(schema.Values, output).measures[0])
         query = query.model_copy(update={"output": output})
+    if isinstance(output, schema.Values) and _adds_up(output, query.subject, parts):
+        output = schema.Summary(statistic="total", measure=output.measures[0])
+        query = query.model_copy(update={"output": output})
     if not (isinstance(output, schema.Summary) and output.statistic == "total"):
         return query
     words = [stem(one.text) for one in names.mentions]
@@ -120,6 +123,15 @@ def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
     if zones and of_zones and isinstance(output.measure, schema.Shape):
         return Query(subject=Features(layer=zones), output=schema.Values(measures=(output.measure,)), units=query.units)
     return query
+
+
+def _adds_up(output: schema.Values, subject: Features, parts: Parts) -> bool:
+    """As "the total cost of the solar permits" does, even where a field is called "total cost"."""
+    words = [one.text.lower() for one in parts.names.mentions]
+    (first, *others), says_total = output.measures, any(word.split()[0] == "total" for word in words)
+    is_own_field = isinstance(first, schema.FieldValue) and not first.layer and not others
+    lists = not {"each", "every", "list", "show", "with"}.isdisjoint(words)
+    return is_own_field and says_total and not lists and not is_one(subject, parts)
 
 
 def _without_anchor(subject: Features, rank: schema.Rank) -> Features:

@@ -73,6 +73,8 @@ def by_role(symbol: str, subject: q.Features, names: Resolver) -> q.Measure:
         raise UnclearError(f"Which of {', '.join(one.name for one in fields)} do you mean? Name it in the question.")
     if found := _with_role(role, own, catalogue):
         return found
+    if _with_role(role, own_layer(q.Features(), catalogue), catalogue):
+        raise UnclearError(f"The parcels hold {what}, and '{own.name}' does not. Ask about the parcels.")
     remedy = "Name the field, or set its role"
     raise UnclearError(f"No field here is marked as holding {what}. {remedy}.", code="no_such_role")
 
@@ -132,6 +134,8 @@ def against_rule(symbol: str, rule: q.Measure, subject: q.Features, names: Resol
     catalogue, inner = names.catalogue, rule.measure if isinstance(rule, q.RecordValue) else rule
     layer = getattr(rule, "table", None) or getattr(rule, "layer", None)
     field = catalogue.field(layer, getattr(inner, "field", ""))
+    if own_layer(subject, catalogue).name != catalogue.parcels:
+        raise UnclearError("A district's rule is checked for each lot. Ask which lots meet it or break it.")
     limited: dict[str, Any] = {
         r"\bfar\b|floor": lambda: floor_area_ratio(subject, names),
         r"\bcov": lambda: coverage(catalogue),

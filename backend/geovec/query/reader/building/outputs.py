@@ -6,6 +6,7 @@ from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
 from geovec.query.reader.building.parts import LIMITS, OPS, Parts, mention_of
+from geovec.query.reader.building.same_row import on_the_same_row
 from geovec.query.reader.network.grammar import Tree
 from geovec.query.schema import Features, Measure, Output, Quantity
 from geovec.rules.roles import FieldRole
@@ -50,7 +51,8 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             alike = parts.measure(same[0], subject) if same else None
             return schema.Groups(area=parts.names.quantity(mention_of(area), "area"), max_parcels=limit, same=alike)
         case "check" | "share_by_count" | "share_by_area", [listed]:
-            conditions = tuple(each for tree in listed.children for each in parts.conditions(tree, subject))
+            tests = [each for tree in listed.children for each in parts.conditions(tree, subject)]
+            conditions = tuple(on_the_same_row(tests, parts.names.question))
             match symbol, conditions:
                 case "check", (schema.FieldIs(field=field, term=str(term)),) if " or " in term:
                     # "Is it vacant or commercial?" offers a choice, which the field's value answers.
@@ -66,15 +68,18 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             measured = parts.measure(measure, subject)
             if isinstance(measured, schema.RasterValue) and measure.symbol not in ("peak", "trough", "spread"):
                 measured = measured.model_copy(update={"statistic": OF_RASTER.get(symbol, "mean")})
-            if isinstance(measured, schema.RasterValue) and symbol in OF_RASTER and _is_one(subject, parts):
+            if isinstance(measured, schema.RasterValue) and symbol in OF_RASTER and is_one(subject, parts):
                 return schema.Values(measures=(measured,))
             return schema.Summary(statistic=statistic, measure=measured, **grouping(by))
     raise UnclearError("What should be checked about them? Add a condition.")
 
 
-def _is_one(subject: Features, parts: Parts) -> bool:
+def is_one(subject: Features, parts: Parts) -> bool:
     selected = len(subject.letters) or len(parts.names.catalogue.selection)
-    return bool(subject.single) or len(subject.ids) == 1 or (subject.source == "selection" and selected == 1)
+    is_first = bool(subject.rank and subject.rank.limit == 1)
+    return (
+        is_first or bool(subject.single) or len(subject.ids) == 1 or (subject.source == "selection" and selected == 1)
+    )
 
 
 def _keys(tree: Tree, subject: Features, parts: Parts) -> list[Measure]:

@@ -10,6 +10,7 @@ from geovec.query.reader.building import fields
 from geovec.query.reader.building.cues import is_bare_number, says_each
 from geovec.query.reader.building.periods import period
 from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
+from geovec.query.reader.building.same_row import on_the_same_row
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Mention
@@ -112,7 +113,7 @@ class Parts(Scope):
                 source = self._except(source, self.features(item.children[0].children[0]))
             else:
                 where += self.conditions(item, source)
-        return source.model_copy(update={"where": tuple(where), "rank": rank})
+        return source.model_copy(update={"where": tuple(on_the_same_row(where, self.names.question)), "rank": rank})
 
     def _except(self, source: Features, left_out: Features) -> Features:
         """The selection with some letters left out, as in "apart from B"."""
@@ -289,7 +290,7 @@ class Parts(Scope):
             case "flagged":
                 if flag := fields.flagged(measure, subject, self.names.catalogue):
                     return [flag]
-                raise UnclearError("That field does not hold yes and no. Say which value or limit you mean.")
+                raise UnclearError("Should that field be shown, or tested? Ask for it first, or give a value.")
             case "decade" | "recent":
                 first, last = period(symbol, mention_of(children[1]), measure, self.names.question)
                 return [Compare(measure=measure, op=">=", value=first), Compare(measure=measure, op="<=", value=last)]

@@ -18,6 +18,7 @@ SEVERAL = {
     *("selected", "selection", "select", "highlighted", "chosen", "picked", "marked", "lettered", "group", "set"),
 }
 LAST_ANSWER = {"those", "them", "they", "their"}
+SELECTING = {"this", "these", "selected", "selection", "highlighted", "chosen", "picked", "lettered"}
 POINTING = SEVERAL | {"this", "my", "our", "i", "here"}
 POINT_WORDS = {"point", "spot", "location", "position", "pin", "marker", "dot", "click", "clicked", "me", "we", "us"}
 
@@ -38,7 +39,12 @@ class Scope:
         if not catalogue.selection and catalogue.has_point and is_singular(self.names.mentions):
             under_the_point = Features(where=(Related(relation="contains", to=POINT),))
             return POINT if measures_from_here(self.names.mentions) else under_the_point
-        return self.earlier() if self.previous and not catalogue.selection else SELECTION
+        words = {mention.text for mention in self.names.mentions}
+        means_several = words & LAST_ANSWER and words.isdisjoint(SELECTING)
+        points_back = means_several and self.previous and _is_search(self.previous)
+        if means_several and not points_back and len(catalogue.selection) == 1:
+            raise UnclearError("Only one parcel is selected, and no earlier list is in hand. Ask the whole question.")
+        return self.earlier() if points_back or (self.previous and not catalogue.selection) else SELECTION
 
     def earlier(self) -> Features:
         """What "those" means: the last answer's features, unless that only looked at selected ones."""
