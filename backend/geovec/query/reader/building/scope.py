@@ -49,7 +49,7 @@ class Scope:
     def earlier(self) -> Features:
         """What "those" means: the last answer's features, unless that only looked at selected ones."""
         earlier = self.previous.subject if self.previous else None
-        if earlier is None and (is_singular(self.names.mentions) or not self.names.catalogue.selection):
+        if earlier is None and (is_singular(self.names.mentions) or len(self.names.catalogue.selection) < 2):
             raise UnclearError("There is no earlier answer to go on from. Ask the whole question.")
         if earlier is None or (earlier.source in ("selection", "point") and not earlier.where):
             return SELECTION
