@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from enum import Enum
 
 from qgis.core import QgsFeedback, QgsProject
+from qgis.PyQt.QtCore import QEvent
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from ..common.flow import Latest, in_background
@@ -20,6 +21,11 @@ from ..rules.roles import FIELD_UNITS, NO_UNIT, RASTER_VALUES, FieldRole, LayerR
 RASTER_UNITS = (NO_UNIT, "m", "ft", "percent", "degree")
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QEvent) -> None:
+        event.ignore()  # Scrolling down the list must not change a role on the way.
+
+
 class RolesPage(QWidget):
     """`boxes` go by a layer's id, a field's name or None, and "role" or "unit"."""
 
@@ -30,7 +36,7 @@ class RolesPage(QWidget):
         self.tree = QTreeWidget()
         self.tree.setHeaderLabels([tr("Layer or field"), tr("Holds"), tr("Unit")])
         self.tree.setColumnWidth(0, 200)
-        self.tree.setColumnWidth(1, 190)
+        self.tree.setColumnWidth(1, 240)
         self.note = text(tr("Questions go by these roles. So does privacy: only categories go to a server unasked."))
         self.keep_rule = QCheckBox(tr("Keep the abutter rule that I chose"), checked=True)
         layout = QVBoxLayout(self)
@@ -76,7 +82,7 @@ class RolesPage(QWidget):
     def _offer(
         self, item: QTreeWidgetItem, key: tuple[str, str | None, str], found: str, options: Iterable[str]
     ) -> None:
-        self.boxes[key] = box = QComboBox()
+        self.boxes[key] = box = _Choice()
         box.addItem(tr("{what} (found)").format(what=_words(found)), "")
         for option in options:
             box.addItem(_words(option), _value(option))
