@@ -1,22 +1,55 @@
 """Checks, in code, that a program leaves out no part of the question."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.mentions.vocabulary import SPOKEN, STREET_TYPES
+from geovec.query.reader.mentions.words import name_stems, stem
 from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Direction, Query, Topology, Values
 
+STREET_ENDINGS = set(zip(STREET_TYPES))
 MIN_ASIDE = 0.9
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
 LARGEST_IDLE_NUMBER = 16
-# No query multiplies or divides.
+COMPUTING = {"times", "twice", "over", "floor_area_ratio", "coverage"}
 ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}
 BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
 # The symbols that a negation in the question can turn into.
-NEGATIVE_SYMBOLS = {"not", "outside_area", "outside_share", "net_area", "largest_piece", "fits", "explain"}
+NEGATIVE_SYMBOLS = {
+    "not",
+    "outside_area",
+    "outside_share",
+    "net_area",
+    "largest_piece",
+    "fits",
+    "explain",
+    "empty",
+    "under_rule",
+    "over_rule",
+    "dropped",
+}
+
+
+# Words that no program may pass over: each needs one of its symbols.
+DEMANDS = {
+    tuple(map(stem, words.split())): set(symbols.split())
+    for words, symbols in {
+        "neighbours of neighbours": "two_steps",
+        "neighbors of neighbors": "two_steps",
+        "corner lot": "corner_lot",
+        "walk": "walk",
+        "on foot": "walk",
+        "slope": "slope",
+        "elevation": "elevation",
+        "coverage": "coverage overlap_share under_rule over_rule meets_rule",
+    }.items()
+}
 
 
 class Tagged(NamedTuple):
@@ -33,19 +66,42 @@ def _is_aside(word: Tagged) -> bool:
     return word.aside >= MIN_ASIDE
 
 
+def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Mention]) -> bool:
+    """Whether a word such as "owns" is accounted for by its symbol, or by a name in the same field."""
+    own = {(one.layer, one.field) for one in mention.referents}
+    named = any((one.layer, one.field) in own for other in pointed for one in other.referents[:1])
+    return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
+
+
 def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
     """A name, number or negation that the program has no place for."""
     used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
+    pointed = [tagged[step].mention for step in steps if isinstance(step, int)]
     wanted = [(at, word.mention) for at, word in enumerate(tagged) if not _is_aside(word)]
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
-        if unused or mention.text in ARITHMETIC:
+        computed = not COMPUTING.isdisjoint(steps)
+        if (unused and not is_spoken_for(mention, steps, pointed)) or (mention.text in ARITHMETIC and not computed):
             return mention
     for before, word, after in zip([None, *tagged], tagged, tagged[1:], strict=False):
         is_rough_size = word.mention.text in ROUGHLY and after.mention.kind == Kind.AREA
         if is_rough_size and not (before and before.mention.text in BEFORE_A_LIMIT):
             return word.mention
+    for (_, number), (_, name) in pairwise(wanted):  # An address that no parcel has, whose number is no amount.
+        is_street = name.kind in (Kind.PLACE, Kind.VALUE) and name_stems(name.text)[-1:] in STREET_ENDINGS
+        if number.kind == Kind.NUMBER and is_street:
+            return number
+    for at in range(len(wanted)):
+        for phrase, symbols in DEMANDS.items():
+            words = [mention for _, mention in wanted[at : at + len(phrase)]]
+            is_plain = all(one.kind not in BINDING for one in words)
+            if is_plain and tuple(stem(one.text) for one in words) == phrase and symbols.isdisjoint(steps):
+                return words[0]
     negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
+    # In "excluding churches and anything in the flood zone" the negation reaches both.
+    if negations and "or" not in steps:
+        later = [mention for _, mention in wanted if mention.start > negations[-1].start]
+        negations += [word for before, word in pairwise(later) if (before.text, word.text) == ("and", "anything")]
     return negations[-1] if len(negations) > sum(step in NEGATIVE_SYMBOLS for step in steps) else None
 
 
