@@ -62,7 +62,7 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
     missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
-    says_total = any(one.text.lower().split()[0] == "total" for one in parts.names.mentions)
+    says_total = any(one.text.lower().startswith("total") for one in parts.names.mentions)
     if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and says_total:
         rest = [rest[0].children[0], Tree("end")]
         program = Tree("total", (source, narrowing, *rest))
@@ -128,7 +128,7 @@ def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
 def _adds_up(output: schema.Values, subject: Features, parts: Parts) -> bool:
     """As "the total cost of the solar permits" does, even where a field is called "total cost"."""
     words = [one.text.lower() for one in parts.names.mentions]
-    (first, *others), says_total = output.measures, any(word.split()[0] == "total" for word in words)
+    (first, *others), says_total = output.measures, any(word.startswith("total") for word in words)
     is_own_field = isinstance(first, schema.FieldValue) and not first.layer and not others
     lists = not {"each", "every", "list", "show", "with"}.isdisjoint(words)
     return is_own_field and says_total and not lists and not is_one(subject, parts)
