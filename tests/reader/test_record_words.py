@@ -101,3 +101,14 @@ def test_a_table_is_joined_by_a_field_of_the_same_name_and_no_known_role(tmp_pat
     lots = gpd.GeoDataFrame({"QZ": keys}, geometry=[shapely.box(n, 0, n + 1, 1) for n in range(40)], crs=32632)
     (tmp_path / "permits.csv").write_text("QZ,fee\n7-K,5\n9-K,6\n")
     assert Project(lots, context=[tmp_path / "permits.csv"]).ask("Which lots have permits?").features == [7, 9]
+
+
+def test_a_point_that_may_mark_thousands_is_asked_back(roll):
+    asked = roll.ask("Lots over 1.500 m2")
+    assert [roll.ask(choice.question).features for choice in asked.choices] == [[], [1, 2, 3, 4]]
+
+
+def test_a_year_is_not_taken_for_a_sale_unless_a_word_says_so(town):
+    answer = town.ask("Three-family blt after 1970")
+    assert "LS_DATE" not in answer.reading
+    assert answer.status == "unclear" or "YEAR_BUILT" in answer.reading

@@ -8,9 +8,10 @@ from geovec.answer.reply import Answer, Table
 def both(first: Answer, second: Answer) -> Answer:
     """The value is the first's."""
     notes = dict(zip([*first.notes, *second.notes], [*first.note_codes, *second.note_codes], strict=True))
+    short, long = sorted((first.text, second.text), key=len)
     return first.model_copy(
         update={
-            "text": f"{first.text} {second.text}",
+            "text": long if long.startswith(short[:-1]) else f"{first.text} {second.text}",
             "features": list(dict.fromkeys([*first.features, *second.features])),
             "parts": first.parts + [part for part in second.parts if part not in first.parts],
             "notes": list(notes),

@@ -26,6 +26,14 @@ ROLES = {
     "date": (FieldRole.SALE_DATE, "dates"),
     "money": (FieldRole.SALE_PRICE, "prices"),
 }
+# The network may guess one of these from a year or an amount alone, so some word must speak for it.
+OF_SALES = r"sold|sale|sell|bought|buy|purchas|acqui|hands|transfer|convey|trade|deed|paid|pay|price|fetch|go for|went"
+SAID_BY = {
+    "sale_date": OF_SALES,
+    "date": OF_SALES + "|date",
+    "sale_price": OF_SALES + "|cost",
+    "year_built": r"buil|blt|constr|old|new|age|erect|vintage|year|young|dat(e|ing)|put up|went up|\dth|\d0'?s",
+}
 PROFILE = (
     *(FieldRole.PARCEL_ID, FieldRole.SITE_ADDRESS, FieldRole.OWNER, FieldRole.LAND_USE, FieldRole.ZONE),
     *(FieldRole.YEAR_BUILT, FieldRole.BUILDING_AREA, FieldRole.UNITS, FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE),
@@ -65,6 +73,9 @@ def by_role(symbol: str, subject: q.Features, names: Resolver) -> q.Measure:
     if symbol == "year_built" and own.kind == "table" and not own.named(FieldRole.YEAR_BUILT):
         symbol = "date"  # As in "the oldest permit".
     role, what = ROLES[symbol]
+    is_of_a_row = symbol == "date" and own.name != catalogue.parcels
+    if not is_of_a_row and not re.search(SAID_BY.get(symbol, ""), names.question, re.IGNORECASE):
+        raise UnclearError(f"Is that about {what}? If so, say it in full; if not, name the field.")
     fields = [one for one in own.fields if (one.kind == "date" if symbol == "date" else is_about(one.name, MONEY))]
     if symbol in ("date", "money") and own.name != catalogue.parcels and len(fields) == 1:
         return reading(own, fields[0], own)

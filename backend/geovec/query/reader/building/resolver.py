@@ -24,6 +24,8 @@ USUAL_UNITS = {
     "slope": ("%", "degrees"),
 }
 
+POINT_OR_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d\d0(?![\d.])")
+
 
 @dataclass
 class Resolver:
@@ -114,8 +116,15 @@ class Resolver:
         layer = self.catalogue.layer(name)
         return layer.kind if layer else "polygon"
 
+    def _check_point(self, mention: Mention) -> None:
+        if found := POINT_OR_THOUSANDS.search(mention.text):
+            meanings = found[0].replace(".", ","), found[0].rstrip("0").rstrip(".")
+            choices = (self.reworded(mention, mention.text.replace(found[0], one)) for one in meanings)
+            raise UnclearError(f"Is {found[0]} {' or '.join(meanings)}?", *choices)
+
     def quantity(self, mention: Mention, dimension: Dimension | None) -> Quantity:
         """A bare number takes the question's only such unit: "over 1 acre but under 5", but not "5 blocks"."""
+        self._check_point(mention)
         quantity = mention.quantity or Quantity(value=0)
         if YEAR_LAST.fullmatch(mention.text) and not day_order([mention.text]):
             days = (as_date(mention.text, order) for order in (MONTH_FIRST, DAY_FIRST))
