@@ -17,7 +17,7 @@ from ..rules.listing import describe_values
 from ..rules.privacy import Json, is_public
 from ..rules.rasters import raster_roles
 from ..rules.roles import RASTER_VALUES
-from .roles import SAMPLED_ROWS, kind_of, layer_roles
+from .roles import SAMPLED_ROWS, first_rows_of, kind_of, layer_roles
 from .summaries import LayerSummary, summarised
 
 
@@ -55,17 +55,15 @@ class _Describer:
     def __init__(self, project_layers: ProjectLayers, feedback: QgsFeedback) -> None:
         self._project_layers, self._feedback = project_layers, feedback
         self._corrections = project_layers.state.roles
+        self._firsts = {key: first_rows_of(project_layers, one, feedback) for key, one in project_layers.layers.items()}
         self._roles = {
-            key: layer_roles(project_layers, layer, self._corrections.get(key, {}), feedback)
+            key: layer_roles(project_layers, layer, self._firsts[key], self._corrections.get(key, {}))
             for key, layer in project_layers.layers.items()
         }
-        self._wholes: dict[str, LayerSummary] = {}
+        self._wholes = {key: first for key, first in self._firsts.items() if first.rows < SAMPLED_ROWS}
 
     def layer(self, layer: Snapshot, words: str | None, remote: bool) -> Json:
-        names, roles = self._project_layers.open_fields(layer), self._roles[layer.id]
-        first = summarised(layer, names, SAMPLED_ROWS, self._feedback)
-        if is_small := first.rows < SAMPLED_ROWS:
-            self._wholes[layer.id] = first
+        names, roles, first = self._project_layers.open_fields(layer), self._roles[layer.id], self._firsts[layer.id]
         whole = first if words is None else self._whole(layer)
 
         def describe(name: str) -> Json:
@@ -78,7 +76,7 @@ class _Describer:
             private = remote and not is_public(roles.layer, role)
             return {**entry, **describe_values(summary.index, role, summary.numeric, words, private)}
 
-        is_counted = is_small or words is not None
+        is_counted = first.rows < SAMPLED_ROWS or words is not None
         return {
             "name": layer.name,
             "kind": kind_of(layer),

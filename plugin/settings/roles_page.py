@@ -12,7 +12,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QTreeWidget, QTreeWidgetIt
 from ..common.flow import Latest, in_background
 from ..common.messages import explain, tr
 from ..common.widgets import text
-from ..export.roles import layer_roles
+from ..export.roles import first_rows_of, layer_roles
 from ..project.layers import ProjectLayers
 from ..project.state import ProjectState
 from ..rules.rasters import raster_roles
@@ -61,8 +61,8 @@ class RolesPage(QWidget):
         for layer in layers.layers.values():
             # A field's role follows from its layer's, so that correction counts.
             own = {"role": self._given(layer.id, None, "role")}
-            found = await in_background(layer_roles, layers, layer, {}, QgsFeedback())
-            roles = await in_background(layer_roles, layers, layer, own, QgsFeedback())
+            first = await in_background(first_rows_of, layers, layer, QgsFeedback())
+            found, roles = (layer_roles(layers, layer, first, corrections) for corrections in ({}, own))
             item = QTreeWidgetItem(self.tree, [layer.name, _words(found.layer)])
             if layer is not layers.parcels and not layer.is_table:
                 self._offer(item, (layer.id, None, "role"), found.layer, LayerRole)

@@ -72,3 +72,9 @@ class LocalFrame:
     def unproject_coordinates(self, xy: Floats, crs: CRS = WGS84) -> Floats:
         lon, lat = self._projection.transform(xy[:, 0], xy[:, 1], direction="INVERSE")
         return np.column_stack(to_degrees(crs).transform(lon, lat, direction="INVERSE"))
+
+
+def places_in(values: Rows, wanted: Rows) -> Rows:
+    """Where each of `wanted` stands in `values`, which hold them all and need not be sorted."""
+    order = np.argsort(values)
+    return order[np.searchsorted(values, wanted, sorter=order)]

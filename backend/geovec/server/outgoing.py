@@ -12,7 +12,7 @@ from pyproj import CRS
 from geovec.answer import Layer, Workspace
 from geovec.errors import GeoVecError
 from geovec.geometry.datum import convert
-from geovec.geometry.frame import WGS84, LocalFrame, Rows
+from geovec.geometry.frame import WGS84, Floats, LocalFrame, Rows
 from geovec.geometry.parts import Parts
 from geovec.geometry.raster import Raster, Window
 from geovec.geometry.scene import Scene
@@ -31,11 +31,10 @@ def stand_ins(workspace: Workspace, catalogue: Json, sent: Collection[LayerField
 
 def rows_in_reach(workspace: Workspace, layer: Layer, reach: float | None) -> Rows:
     """Also the rows in the model's window, which is less than twice as wide as the selection and the point."""
-    anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
-    if reach is None or not len(anchors) or layer.kind == "table":
+    if reach is None or not (len(workspace.selection) or workspace.point) or layer.kind == "table":
         return np.arange(len(layer))
-    frame = LocalFrame.among(*workspace.places(anchors).T)
-    west, south, east, north = bounds = shapely.total_bounds(workspace.shapes(anchors, frame))
+    frame, bounds = _round_anchors(workspace)
+    west, south, east, north = bounds
     return layer.rows_near(bounds, frame, max(reach, east - west, north - south) + workspace.tolerance)
 
 
@@ -45,9 +44,8 @@ def tiles_in_reach(workspace: Workspace, raster: Raster, reach: float | None, la
     if reach is None:
         boxes = [(layer.extent, layer.crs) for layer in map(workspace.layer, layers) if layer.kind != "table"]
     else:
-        anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
-        frame = LocalFrame.among(*workspace.places(anchors).T)
-        box = shapely.box(*shapely.total_bounds(workspace.shapes(anchors, frame))).buffer(reach + 1, join_style="mitre")
+        frame, bounds = _round_anchors(workspace)
+        box = shapely.box(*bounds).buffer(reach + 1, join_style="mitre")
         boxes = [(frame.unproject(box)[0], WGS84)]
     outlines = [
         convert(shapely.get_coordinates(box.segmentize(box.length / 64 or 1)), crs, raster.crs) for box, crs in boxes
@@ -57,6 +55,13 @@ def tiles_in_reach(workspace: Workspace, raster: Raster, reach: float | None, la
     if len(windows) > MAX_TILES:
         raise GeoVecError(TOO_MANY_TILES.format(name=raster.name))
     return windows
+
+
+def _round_anchors(workspace: Workspace) -> tuple[LocalFrame, Floats]:
+    """A frame at the selection and the point, and their bounds in it."""
+    anchors = np.append(workspace.selection, np.array([workspace.point_key] if workspace.point else [], np.int64))
+    frame = LocalFrame.among(*workspace.places(anchors).T)
+    return frame, shapely.total_bounds(workspace.shapes(anchors, frame))
 
 
 def rows_in_scene(workspace: Workspace, layer: Layer, scene: Scene) -> Rows:

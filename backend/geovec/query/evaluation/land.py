@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, Geometries, Mask, Rows
+from geovec.geometry.frame import Floats, Geometries, Mask, Rows, places_in
 from geovec.geometry.outlines import bordering_pairs
 from geovec.geometry.parts import unite
 from geovec.geometry.predicates import overlapping
@@ -76,8 +76,7 @@ def sizes_counted_once(
         pairs = everyone.pairs(batch)
         pairs = pairs.take(pairs.keys < batch.keys[pairs.own])
         if groups is not None:
-            order = np.argsort(keys)
-            others = order[np.searchsorted(keys, pairs.keys, sorter=order)]
+            others = places_in(keys, pairs.keys)
             pairs = pairs.take(groups[batch.positions[pairs.own]] == groups[others])
         pairs = pairs.take(~shapely.touches(batch.shapes[pairs.own], pairs.shapes))
         own = land(batch).copy()
@@ -109,13 +108,13 @@ def twins(others: Target, batch: Batch) -> Pairs:
 
 def one_of_each_stack(workspace: Workspace, keys: Keys, values: Floats | None = None) -> Keys:
     """The keys less those with an earlier twin. With `values`, twins must also have the same one."""
-    everyone, order = Target(workspace, keys), np.argsort(keys)
+    everyone = Target(workspace, keys)
 
     def is_first(batch: Batch) -> Mask:
         pairs = twins(everyone, batch)
         repeats = pairs.keys < batch.keys[pairs.own]
         if values is not None:
-            repeats &= values[batch.positions[pairs.own]] == values[order[np.searchsorted(keys[order], pairs.keys)]]
+            repeats &= values[batch.positions[pairs.own]] == values[places_in(keys, pairs.keys)]
         return np.bincount(pairs.own[repeats], minlength=len(batch.keys)) == 0
 
     return keys[gather(workspace, keys, is_first, bool)]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from geovec.geometry.frame import Floats, Geometries, Mask, Rows
+from geovec.geometry.frame import Floats, Geometries, Mask, Rows, places_in
 from geovec.geometry.layer import Layer
 from geovec.geometry.sight_lines import Frontage, Surroundings, frontage, opposite
 from geovec.query.evaluation.land import one_of_each_stack, twins
@@ -78,12 +78,11 @@ def frontage_on(lines: Target, batch: Batch) -> Floats:
 def fronted(lines: Target, batch: Batch) -> Pairs:
     """Each feature with each of the streets that it fronts."""
     owner, rows = lines.workspace.split(lines.keys)
-    order = np.argsort(rows)
     ending = lines.in_rows.pairs(batch, STREET_END)
     found = [(ending.own, ending.keys, np.full(len(ending.own), LEAST_FRONTAGE))]
     found += [(index[one.sight.owner], keys[one.line], one.width) for index, keys, one in views_of(lines, batch)]
     own, segments, widths = map(np.concatenate, zip(*found, strict=True))
-    street = owner[order[np.searchsorted(rows, segments, sorter=order)]]
+    street = owner[places_in(rows, segments)]
     pairs, pair = np.unique(own * len(lines.keys) + street, return_inverse=True)
     own, street = np.divmod(pairs[np.bincount(pair, widths) >= LEAST_FRONTAGE], max(len(lines.keys), 1))
     return Pairs(own, lines.keys[street], lines.workspace.shapes(lines.keys[street], batch.frame))
@@ -93,8 +92,7 @@ def fronting(lots: Target, streets: Batch) -> Pairs:
     """Each street with each of the lots that front it."""
     keys, shapes = lots.near(streets, FRONTAGE_REACH)
     found = fronted(Target(lots.workspace, streets.keys), Batch(streets.frame, keys, shapes, np.arange(len(keys))))
-    order = np.argsort(streets.keys)
-    return Pairs(order[np.searchsorted(streets.keys, found.keys, sorter=order)], keys[found.own], shapes[found.own])
+    return Pairs(places_in(streets.keys, found.keys), keys[found.own], shapes[found.own])
 
 
 def frontage_of(lots: Target, streets: Batch) -> Floats:

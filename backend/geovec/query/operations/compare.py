@@ -18,7 +18,7 @@ from geovec.query.operations.distance import Distance
 from geovec.query.scope import Scope
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Outcome, Statements
-from geovec.query.wording.text import COMPARISONS, Clause
+from geovec.query.wording.text import COMPARISONS, SIGNS, Clause
 from geovec.rules.numbers import YEARS
 
 # A ground measure this close to a limit, relatively, is at the limit: projection moves it by about as much.
@@ -125,7 +125,7 @@ class Compare(Condition):
         return self.measure.within(say, self.value) if isinstance(self.value, Quantity) else ()
 
     def alternatives(self) -> dict[str, dict[str, str]]:
-        return {"op": {"<": "<", "<=": "≤", "=": "=", ">=": "≥", ">": ">"}}
+        return {"op": SIGNS}
 
 
 def compared(op: str, values: Floats, limit: Floats | float, on_ground: bool) -> Floats:

@@ -69,7 +69,7 @@ class OnNetLand(Operation):
     def unknown(self, evaluator: Evaluator, keys: Keys) -> Mask:
         """Those that a raster says too little of."""
         rasters = [one for one in self.less if isinstance(one, Cells)]
-        shares = [evaluator.once(one, keys, partial(one.shares, evaluator)) for one in rasters]
+        shares = [one.shares(evaluator, keys) for one in rasters]
         return np.isnan(sum(shares, np.zeros(len(keys))))
 
     def left_out(self, say: Phrases) -> str:

@@ -23,7 +23,7 @@ from geovec.query.scope import USUAL_UNITS, Scope
 from geovec.query.units import UNITS, Dimension
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Statements
-from geovec.query.wording.text import COMPARISONS, quantity
+from geovec.query.wording.text import COMPARISONS, SIGNS, quantity
 from geovec.rules.roles import LayerRole
 
 STATISTICS = {
@@ -150,7 +150,12 @@ class Cells(Operation):
     def shares(self, evaluator: Evaluator, keys: Keys) -> Floats:
         """Of the part of each feature that has data."""
         raster = evaluator.workspace.rasters[self.surface.raster]
-        return zonal.statistics(in_cells(evaluator.workspace, keys, raster), partial(self.marked, raster), ["mean"])[0]
+
+        def measure(wanted: Keys) -> Floats:
+            shapes = in_cells(evaluator.workspace, wanted, raster)
+            return zonal.statistics(shapes, partial(self.marked, raster), ["mean"])[0]
+
+        return evaluator.once(self, keys, measure)
 
     def ground(self, evaluator: Evaluator, batch: Batch) -> Geometries:
         """The cells that each feature meets, as one shape."""
@@ -168,7 +173,7 @@ class Cells(Operation):
         return f"{self.surface.noun()} {COMPARISONS[self.op]} {quantity(self.value)}"
 
     def alternatives(self) -> dict[str, dict[str, str]]:
-        return {"op": {"<": "<", "<=": "≤", "=": "=", ">=": "≥", ">": ">"}}
+        return {"op": SIGNS}
 
 
 class RasterCover(Measure):
@@ -186,14 +191,14 @@ class RasterCover(Measure):
         scope.require_area()
 
     def evaluate(self, evaluator: Evaluator, keys: Keys) -> Floats:
-        shares = evaluator.once(self.where, keys, partial(self.where.shares, evaluator))
+        shares = self.where.shares(evaluator, keys)
         return shares if self.form == "share" else shares * self._areas(evaluator, keys)
 
     def _areas(self, evaluator: Evaluator, keys: Keys) -> Floats:
         return gather(evaluator.workspace, keys, lambda batch: shapely.area(batch.shapes))
 
     def total(self, evaluator: Evaluator, keys: Keys) -> float:
-        shares = evaluator.once(self.where, keys, partial(self.where.shares, evaluator))
+        shares = self.where.shares(evaluator, keys)
         areas = sizes_counted_once(evaluator.workspace, keys, lambda batch: batch.shapes) + 0 * shares
         return known_sum(shares * areas) / (known_sum(areas) if self.form == "share" else 1)
 

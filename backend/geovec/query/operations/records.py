@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from geovec.geometry.frame import Floats, Mask, Rows, as_array
+from geovec.geometry.frame import Floats, Mask, Rows, as_array, places_in
 from geovec.geometry.records import Records
 from geovec.query.askback import UnclearError
 from geovec.query.evaluation.evaluator import NO, YES, Evaluator, known_sum
@@ -202,5 +202,5 @@ def linked_pairs(evaluator: Evaluator, to: Features, keys: Keys) -> tuple[Rows, 
         own, rows = related_rows(evaluator, workspace.locate(int(others[0]))[0].name, keys)
         return own[np.isin(rows, others)], rows[np.isin(rows, others)]
     other, rows = related_rows(evaluator, layer.name, others)
-    order, wanted = np.argsort(keys), np.isin(rows, keys)
-    return order[np.searchsorted(keys, rows[wanted], sorter=order)], others[other[wanted]]
+    wanted = np.isin(rows, keys)
+    return places_in(keys, rows[wanted]), others[other[wanted]]

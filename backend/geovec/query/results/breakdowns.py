@@ -11,6 +11,7 @@ import shapely
 from geovec.geometry.frame import Geometries
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
+from geovec.query.evaluation.evaluator import TIE
 from geovec.query.evaluation.land import clipped, sizes_counted_once
 from geovec.query.evaluation.spatial_joins import Batch, Target
 from geovec.query.evaluation.workspace import Keys
@@ -26,7 +27,6 @@ from geovec.query.wording.text import COMPARISONS, join, quantity, sentence
 MAX_CATEGORIES = 200_000
 MAX_ZONES = 2000
 NONE = "(none)"
-TIE = 1e-6
 
 
 class Group(NamedTuple):
@@ -64,19 +64,19 @@ def with_breakdown(say: Statements, output: q.Count | q.Summary, overall: Result
             f"{overall.text[:-1]}; by {nouns}: {listed}.", overall.keys, overall.value, breakdown=table, notes=notes
         )
     keys = np.array(list(dict.fromkeys(key for group in groups for key in group.keys.tolist())), dtype=np.int64)
-    kept = kept_words(say, output).removeprefix("with ")
+    kept = kept_words(say, output)
     text = f"by {nouns}, {len(groups) or 'none'} {'have' if groups[1:] else 'has'} {kept}"
     value = groups[0].names[0] if output.having.limit == len(groups) == 1 else len(groups)
     return Result(sentence(text + f": {listed}" * bool(groups)), keys, value, breakdown=table, notes=notes)
 
 
 def kept_words(say: Phrases, output: q.Count | q.Summary) -> str:
-    """As in "with a total area of over 5 acres"."""
+    """As in "a total area of over 5 acres"."""
     having = cast(q.Having, output.having)
     noun = f"{output.statistic} {output.measure.noun(say)}" if isinstance(output, q.Summary) else "count"
     limit = [f"a {noun} of {COMPARISONS[having.op]} {quantity(having.value)}"] if having.op and having.value else []
     most = [f"the {'highest' if having.order == 'descending' else 'lowest'} {noun}"]
-    return f"with {join(limit + most * (bool(having.limit) or not limit))}"
+    return join(limit + most * (bool(having.limit) or not limit))
 
 
 def distinct(say: Statements, subject: q.Features, output: q.Distinct, keys: Keys) -> Result:

@@ -18,7 +18,7 @@ def _asked(query: q.Query, catalogue: Catalogue) -> str:
     if isinstance(output, q.Count | q.Summary) and output.by:
         by = f", by {join([key.noun(phrases) for key in output.keys])}"
         if having := output.having:
-            by += f", and keep {f'the {having.limit}' if having.limit else 'those'} {kept_words(phrases, output)}"
+            by += f", and keep {f'the {having.limit}' if having.limit else 'those'} with {kept_words(phrases, output)}"
     match output:
         case q.Listing():
             text = f"find {features}"

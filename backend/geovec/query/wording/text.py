@@ -6,6 +6,7 @@ from typing import NamedTuple
 from geovec.query.nodes.node import Quantity
 from geovec.query.units import with_unit
 
+SIGNS = {"<": "<", "<=": "≤", "=": "=", ">=": "≥", ">": ">"}
 COMPARISONS = {"<": "under", "<=": "at most", "=": "exactly", ">=": "at least", ">": "over"}
 
 

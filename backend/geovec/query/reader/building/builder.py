@@ -1,13 +1,12 @@
 """Turns a whole program into a query."""
 
 from itertools import pairwise
-from typing import cast
 
 from geovec.query import schema
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.reader.building import fields, follow_ups
 from geovec.query.reader.building.clipping import clip_sizes
-from geovec.query.reader.building.cues import asks_for_each
+from geovec.query.reader.building.cues import asks_for_each, says_total
 from geovec.query.reader.building.outputs import is_one, output_of
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.relations import related, which_abutters
@@ -62,8 +61,8 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
     missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
-    says_total = any(one.text.lower().startswith("total") for one in parts.names.mentions)
-    if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and says_total:
+    is_total = says_total(parts.names.mentions)
+    if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and is_total:
         rest = [rest[0].children[0], Tree("end")]
         program = Tree("total", (source, narrowing, *rest))
     if missing.get(source.symbol) and program.symbol in OF_ALL and points_at_nothing(parts.names.mentions):
@@ -95,12 +94,6 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
 def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
     """The frontage of the lots on a street is that on this street, and the area of each zone is the zone's own."""
     output, names = query.output, parts.names
-    is_size = isinstance(output, schema.Values) and output.measures in SIZES
-    in_zone = any(getattr(one, "relation", None) == "overlaps" for one in query.subject.where)
-    if is_size and in_zone and query.subject.layer and not query.subject.rank and not asks_for_each(names.mentions):
-        # "The length of roads in the flood zone" is one number.
-        output = schema.Summary(statistic="total", measure=cast(schema.Values, output).measures[0])
-        query = query.model_copy(update={"output": output})
     if isinstance(output, schema.Values) and _adds_up(output, query.subject, parts):
         output = schema.Summary(statistic="total", measure=output.measures[0])
         query = query.model_copy(update={"output": output})
@@ -126,12 +119,14 @@ def _as_totals_are_meant(query: Query, parts: Parts) -> Query:
 
 
 def _adds_up(output: schema.Values, subject: Features, parts: Parts) -> bool:
-    """As "the total cost of the solar permits" does, even where a field is called "total cost"."""
-    words = [one.text.lower() for one in parts.names.mentions]
-    (first, *others), says_total = output.measures, any(word.startswith("total") for word in words)
+    """Each of "the length of roads in the flood zone" and "the total cost of the solar permits" is one number."""
+    mentions, (first, *others) = parts.names.mentions, output.measures
+    if output.measures in SIZES:
+        in_zone = any(getattr(one, "relation", None) == "overlaps" for one in subject.where)
+        return bool(in_zone and subject.layer and not subject.rank and not asks_for_each(mentions))
     is_own_field = isinstance(first, schema.FieldValue) and not first.layer and not others
-    lists = not {"each", "every", "list", "show", "with"}.isdisjoint(words)
-    return is_own_field and says_total and not lists and not is_one(subject, parts)
+    lists = any(one.text.lower() in ("each", "every", "list", "show", "with") for one in mentions)
+    return is_own_field and says_total(mentions) and not lists and not is_one(subject, parts)
 
 
 def _without_anchor(subject: Features, rank: schema.Rank) -> Features:

@@ -25,3 +25,8 @@ def says_each(first: Mention, mentions: list[Mention]) -> bool:
 
 def asks_for_each(mentions: list[Mention]) -> bool:
     return any(one.text in ("each", "every", "list", "per", "areas", "lengths", "sizes", "their") for one in mentions)
+
+
+def says_total(mentions: list[Mention]) -> bool:
+    """Also where the word begins a field's name, as in "total cost"."""
+    return any(one.text.lower().startswith("total") for one in mentions)
