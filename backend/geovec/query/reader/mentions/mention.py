@@ -24,6 +24,7 @@ class Kind(IntEnum):
     VALUE = 12  # A category of parcels.
     NUMBER_FIELD = 13
     TEXT_FIELD = 14
+    LOOK = 15  # Something to be seen in a photograph.
 
 
 # The English word whose embedding a placeholder starts from. The other kinds keep their own word.
@@ -40,6 +41,7 @@ STAND_INS = {
     Kind.VALUE: "residential",
     Kind.NUMBER_FIELD: "income",
     Kind.TEXT_FIELD: "status",
+    Kind.LOOK: "trees",
 }
 # A reading that leaves one of these unused has dropped a part of the question.
 BINDING = frozenset(STAND_INS) - {Kind.LENGTH_UNIT, Kind.AREA_UNIT}

@@ -66,6 +66,7 @@ MEASURES = (
     | each("plus minus over", "measure", "measure")
     | each("times", "amount", "measure")
     | each("twice", "measure")
+    | each("seen", "look")
 )
 CONDITIONS = (
     each(COMPARISONS, "measure", "limit")
@@ -78,6 +79,7 @@ CONDITIONS = (
     | each("empty flagged under_rule over_rule meets_rule", "measure")
     | each("decade recent", "measure", "amount")
     | each("corner_lot")
+    | each("looks", "look")
     | each("unknown")
 )
 SUBJECT = "features", "narrowing"
@@ -101,6 +103,11 @@ SLOTS = {
         | each("two", *SUBJECT, "part", "part")
         | each("top", "count")
         | each("dropped added changes")
+        | each("drop_name", "features")
+        | each("drop_measure", "measure")
+        | each("notices report shortlist", *SUBJECT)
+        | each("choose", "ordinal")
+        | each("go_on cancel")
     ),
     "features": Slot(FEATURES, NAMED),
     "letters": Slot(each("end"), LETTERS, END),
@@ -145,13 +152,16 @@ SLOTS = {
         closers=END,
     ),
     "weight": Slot(each("single"), AMOUNTS),
+    "ordinal": Slot(each("first second third last"), NUMBERS),
+    "look": Slot({}, frozenset({Kind.LOOK})),
 }
 SYMBOLS = sorted({symbol for slot in SLOTS.values() for symbol in slot.symbols})
 SLOT_NAMES = list(SLOTS)
-MAX_STEPS = 64
+MAX_STEPS = 96
 
 # What the network says of each word. All but the first two are reasons to decline.
 TAGS = ["used", "aside", "missing", "near", "vague", "law", "price", "terrain", "travel", "owner", "picture", "action"]
+TAGS += ["beyond", "language"]
 
 Step = str | int  # A symbol, or the index of a mention.
 Stack = tuple[str, ...]  # The slots still to fill, the next one first.

@@ -1,0 +1,1 @@
+"""Freely written questions with their labels. `README.md` gives the notation."""
