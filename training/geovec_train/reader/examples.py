@@ -22,6 +22,7 @@ from geovec_train.reader.templates import Program, Segment, Templates
 
 QUESTIONS_PER_TOWN = 100
 MAX_WORDS = 56
+HIDDEN_NAMES = 0.5
 SYNONYM_SIMILARITY = 0.6
 
 
@@ -30,6 +31,7 @@ class Example(NamedTuple):
     mentions: list[Mention]
     tags: list[str]
     steps: list[Step]
+    hidden: frozenset[int] = frozenset()  # The names whose own words the network is not shown.
 
 
 def lexicon_of(templates: Templates) -> list[str]:
@@ -94,4 +96,6 @@ def generate(
             roughen(segments, random)
             example = align(segments, program, finder)
             if example and not held_out.holds(example.mentions):
-                yield example
+                # The templates have few names, which the network must not learn by heart.
+                hidden = frozenset(at for at in range(len(example.mentions)) if random.random() < HIDDEN_NAMES)
+                yield example._replace(hidden=hidden)

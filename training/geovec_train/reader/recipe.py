@@ -11,7 +11,8 @@ from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.inventory import Inventory
-from geovec.query.reader.network.parser import Size, Splitter
+from geovec.query.reader.network.parser import Size
+from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec_train.loop import Trainer
 from geovec_train.reader.corrections import mixed, read_corrections
@@ -20,6 +21,7 @@ from geovec_train.reader.held_out import HeldOut
 from geovec_train.reader.templates import Templates
 from geovec_train.reader.training import Run, reader_stage
 
+SIZE = Size(base_layers=6, decoder_layers=3, reads_names=True)
 UNFINISHED = "unfinished-reader-run"  # The folder in `out` that a run resumes from, and removes at its end.
 
 
@@ -34,10 +36,10 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
         run = Run(**weights.description.runs[-1])
     else:
         start = start or (SHIPPED if corrections else None)
-        weights = Weights.load(start, base) if start else Weights.untrained(base, Size())
+        weights = Weights.load(start, base) if start else Weights.untrained(base, SIZE)
         weights.description.runs.append(asdict(run))
         shutil.rmtree(work, ignore_errors=True)  # A run that ended before its first save leaves nothing to resume.
-    splitter, templates = Splitter(base), Templates()
+    splitter, templates = Splitter(base, weights.network.size.reads_names), Templates()
     weights.description.lexicon = lexicon_of(templates) + weights.description.lexicon
     reader = Reader(weights, splitter)
     taught = read_corrections(corrections, reader) if corrections else []

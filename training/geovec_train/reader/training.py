@@ -8,20 +8,22 @@ from pathlib import Path
 from random import Random
 from typing import Self
 
+import torch
 from numpy.random import Generator
 from torch.nn import functional
 
 from geovec.query.reader.network.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
-from geovec.query.reader.network.parser import Network, Splitter, padded
+from geovec.query.reader.network.parser import Network, padded
+from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import Weights
 from geovec_train.loop import Losses, Stage
 from geovec_train.reader.examples import Example
 from geovec_train.recipe import Schedule
 from geovec_train.terminal import CONSOLE
 
-POOL = 1500
-PIECES_PER_CHUNK = 380
-CHUNKS_PER_STEP = 3
+POOL = 3000
+PIECES_PER_CHUNK = 760
+CHUNKS_PER_STEP = 2
 STEADY_SHARE = 0.4
 WEIGHT_DECAY = 0.05
 TAG_LOSS_WEIGHT = 0.5
@@ -73,9 +75,15 @@ def chunks(examples: Iterator[Example], random: Random) -> Iterator[list[Example
         yield from made
 
 
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """Twice as fast where the processor has bfloat16, and far slower where it has not."""
+    is_native = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=is_native and device.type in ("cpu", "cuda"))
+
+
 def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple[Losses, int]:
     """The losses of the programs and the tags, by the piece, and how many programs are right at every step."""
-    questions = [splitter(example.mentions) for example in chunk]
+    questions = [splitter(example.mentions, example.hidden) for example in chunk]
     action_rows, tag_rows = [], []
     for example, pieces in zip(chunk, questions, strict=True):
         action_rows.append(
@@ -89,10 +97,11 @@ def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple
     device = network.kind_rows.device
     actions, tag_labels = (padded(rows, NO_LABEL).to(device) for rows in (action_rows, tag_rows))
     slots = padded([[SLOT_NAMES.index(slot) for slot in slots_of(example.steps)] for example in chunk]).to(device)
-    encoded = network.encode(questions)
-    scores = network.score(encoded, actions.clamp(min=0), slots)
+    with mixed_precision(device):
+        encoded = network.encode(questions)
+        scores = network.score(encoded, actions.clamp(min=0), slots)
     program_loss = functional.nll_loss(scores.flatten(0, 1), actions.flatten(), reduction="sum")
-    tag_loss = functional.cross_entropy(encoded.tags.flatten(0, 1), tag_labels.flatten(), reduction="sum")
+    tag_loss = functional.cross_entropy(encoded.tags.float().flatten(0, 1), tag_labels.flatten(), reduction="sum")
     right = ((scores.argmax(dim=-1) == actions) | (actions == NO_LABEL)).all(dim=1)
     losses = {"programs": program_loss / PIECES_PER_CHUNK, "tags": TAG_LOSS_WEIGHT * tag_loss / PIECES_PER_CHUNK}
     return losses, int(right.sum())

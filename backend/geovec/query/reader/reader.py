@@ -20,7 +20,7 @@ from geovec.query.reader.mentions.words import Speller, tidy
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.beam_search import Program, search
 from geovec.query.reader.network.grammar import Step, parse
-from geovec.query.reader.network.parser import Splitter
+from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
@@ -45,7 +45,8 @@ class Reader:
         base = fetch_base()
         if folder is None and checkpoint and (checkpoint / DESCRIPTION_FILE).exists():
             folder = checkpoint
-        return cls(Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base), Splitter(base))
+        weights = Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base)
+        return cls(weights, Splitter(base, weights.network.size.reads_names))
 
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack:
         text = tidy(question)

@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.names import Fit, Referent
-from geovec.query.reader.network.grammar import MAX_STEPS, SLOTS, START, TAGS, advance
+from geovec.query.reader.network.grammar import CAUSES, MAX_STEPS, SLOTS, START, advance
 
 PART = re.compile(r"\(\((?P<talk>.*?)\)\)(?!\))|\[(?P<phrase>[^\[\]]*)\]")
 NAME = re.compile(r"\{([^{}]*)\}")
-CAUSES = TAGS[2:]
 
 
 class LabelError(ValueError):

@@ -13,21 +13,18 @@ from geovec.query.reader.mentions.joining import FIELDS, Joiner, kind_of
 from geovec.query.reader.mentions.letters import COMPASS_INITIALS, letter_kind
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code, rule_side
-from geovec.query.reader.mentions.quantities import Amount, find_amounts
+from geovec.query.reader.mentions.quantities import DATE_IN_TEXT, Amount, find_amounts
+from geovec.query.reader.mentions.sorts import sort_of
 from geovec.query.reader.mentions.text_tests import with_blank_tests, with_text_tests
 from geovec.query.reader.mentions.words import Speller, Word, split_words, tidy
 from geovec.query.schema import Quantity
 from geovec.query.units import UNITS, Unit
-from geovec.rules.dates import DAY, DAY_FIRST, MONTH, as_date, day_order
+from geovec.rules.dates import DAY_FIRST, as_date, day_order
 from geovec.rules.roles import MARKER_ROLES
 
 AMOUNT_KINDS = {"length": Kind.LENGTH, "area": Kind.AREA, "share": Kind.PERCENT, "time": Kind.LENGTH}
 UNIT_KINDS = {"length": Kind.LENGTH_UNIT, "area": Kind.AREA_UNIT}
 NAME_PUNCTUATION = set("-/'.,()&:")
-DATE_IN_TEXT = re.compile(
-    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{DAY} (?:of )?{MONTH}|{MONTH}(?: {DAY}| of)?),? \d{{4}})\b",
-    re.IGNORECASE,
-)
 PER_UNIT = re.compile(r" (?:acre|hectare|sq|square)\b", re.IGNORECASE)
 NO_RIGHTS_OF_WAY = re.compile(
     r"(?:, )?\b(?:excluding|except|without|not counting|leaving out|ignoring) "
@@ -81,7 +78,7 @@ class Finder:
             mentions.append(replace(mention, referents=names[last]) if last in names else mention)
             at = last
         mentions = with_text_tests(with_blank_tests(self._without_the_usual(mentions, text)), text)
-        return [self._with_word(one) for one in self.joiner.join(mentions, text)]
+        return [self.described(one) for one in self.joiner.join(mentions, text)]
 
     def _without_the_usual(self, mentions: list[Mention], text: str) -> list[Mention]:
         """Marked rights of way are left out unasked, so asking for that adds nothing."""
@@ -92,12 +89,17 @@ class Finder:
 
     def _named_parcels(self, text: str) -> Iterator[Mention]:
         for parcel in self.catalogue.named:
+            if tidy(parcel.words) not in text:
+                continue
             held = tuple((field, tuple(values)) for field, values in parcel.fields.items())
             referent = Referent(Fit.TERM, self.catalogue.parcels, named=held)
             for found in re.finditer(rf"(?<!\w)(?<![Tt]op )(?<!first ){re.escape(tidy(parcel.words))}(?!\w)", text):
                 yield Mention(Kind.PLACE, found[0], *found.span(), referents=(referent,))
 
-    def _with_word(self, mention: Mention) -> Mention:
+    def described(self, mention: Mention) -> Mention:
+        """With the words that the network is shown for it."""
+        if sort := sort_of(mention, self.catalogue):
+            mention = replace(mention, sort=sort)
         if mention.kind not in FIELDS:
             return mention
         referent, text = mention.referents[0], mention.text.lower()

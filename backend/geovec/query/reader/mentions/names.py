@@ -37,7 +37,8 @@ class Fit(IntEnum):
     OTHER_VALUE_PART = 9
     NAME_START = 10  # "Maple" for "Maple Street": it counts only when written like a name.
     OTHER_FIELD = 11
-    CUED = 12  # "101", "Y", a field called "area": it counts only beside its field, its layer or a cue.
+    GUESS = 12  # By an abbreviation's letters, or by meaning.
+    CUED = 13  # "101", "Y", a field called "area": it counts only beside its field, its layer or a cue.
 
 
 @dataclass(frozen=True)

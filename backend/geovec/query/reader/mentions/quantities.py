@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from geovec.query.reader.mentions.words import NUMBER_WORDS, Word
+from geovec.rules.dates import DAY, MONTH
 
 
 def _units_by_word(**spellings: str) -> dict[str, str]:
@@ -22,6 +23,10 @@ COUNTED_WORDS = _units_by_word(minute="minute minutes min mins", degree="degree 
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 1000, "k": 1000, "million": 1_000_000}
 FRACTIONS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "eighth": 8, "tenth": 10}
 RANGE_WORDS = {"and", "to", "-", "by", "x"}
+DATE_IN_TEXT = re.compile(
+    rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{DAY} (?:of )?{MONTH}|{MONTH}(?: {DAY}| of)?),? \d{{4}})\b",
+    re.IGNORECASE,
+)
 QUANTITY_WORDS = [*LENGTH_WORDS, *AREA_WORDS, *COUNTED_WORDS, *NUMBER_WORDS, *SCALES, *FRACTIONS, "square", "percent"]
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from geovec.query.reader.mentions.lists import flatten
 from geovec.rules.words import ABBREVIATIONS
 
 NUMERAL = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+"
@@ -46,6 +47,22 @@ NUMBER_WORDS = {word: value for value, word in enumerate(SMALL_NUMBERS.split())}
 NUMBER_WORDS |= {word: 20 + 10 * index for index, word in enumerate(TENS.split())}
 
 
+SPELT = "|".join([*NUMBER_WORDS, "hundred", "thousand", "million", "half", "quarters?", "thirds?", "fourths?", "tenths?"])
+# Laws say a number twice: "three hundred (300) feet", "ten percent (10%)".
+REPEATED_IN_DIGITS = re.compile(
+    rf"\b(?:{SPELT})(?:[ -](?:and |a )*(?:{SPELT})){{0,8}}(?P<unit>(?: [a-z]+){{0,2}}) "
+    r"\((?P<digits>\$?\d[\d,./ -]*)(?P<mark>[^()\d]{0,9})\)",
+    re.IGNORECASE,
+)
+
+
+def _digits_alone(found: re.Match[str]) -> str:
+    is_list_item = found["unit"] and not found["mark"] and len(found["digits"]) == 1
+    if is_list_item and str(NUMBER_WORDS.get(found[0].split()[0].lower())) != found["digits"]:
+        return found[0]
+    return found["digits"].strip() + (found["unit"] or found["mark"])
+
+
 @dataclass(frozen=True)
 class Word:
     typed: str
@@ -58,9 +75,12 @@ class Word:
         return stem(self.text)
 
 
+@lru_cache(maxsize=1 << 12)
+@lru_cache(maxsize=1 << 12)
 def tidy(question: str) -> str:
     """The question in the plain characters and full words that the rest of the reader expects."""
     text = unicodedata.normalize("NFC", question).translate(PLAIN_FORMS)
+    text = flatten(REPEATED_IN_DIGITS.sub(_digits_alone, text))
     text = CONTRACTION.sub(r"\1 not", GLUED_LETTER.sub(r"\1 \2", text))
     for pattern, plain in REWRITES:
         text = pattern.sub(plain, text)

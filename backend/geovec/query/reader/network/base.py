@@ -86,8 +86,9 @@ class BaseEncoder(nn.Module):
         self.norm = pretrained_norm(weights, "embeddings.LayerNorm")
         self.layers = nn.ModuleList(BaseLayer(weights, f"encoder.layer.{index}", rank) for index in range(layers))
 
-    def forward(self, pieces: Tensor, kinds: Tensor, present: Tensor) -> Tensor:
-        states = self.norm(self.words[pieces] + self.kinds(kinds) + self.positions[: pieces.shape[1]])
+    def forward(self, pieces: Tensor, marks: Tensor, present: Tensor) -> Tensor:
+        """`marks` [batch, piece, width] are added to the pieces' embeddings."""
+        states = self.norm(self.words[pieces] + marks + self.positions[: pieces.shape[1]])
         for layer in self.layers:
             states = layer(states, present)
         return states  # [batch, piece, width]

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import torch
 
 from geovec.query.reader.network.grammar import START, Stack, Step, advance
-from geovec.query.reader.network.parser import Encoded, Network, Pieces
+from geovec.query.reader.network.parser import Encoded, Network
+from geovec.query.reader.network.pieces import Pieces
 
 BEAM = 4
 LEAST_PROBABILITY = 0.005

@@ -1,22 +1,20 @@
 """The learned part: it tags each word, and writes a program step by step, pointing at the mentions that it uses."""
 
-from functools import cache
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import torch
 from pydantic import BaseModel, Field
 from safetensors.torch import load_file
-from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.mentions.mention import BINDING, Kind
 from geovec.query.reader.network.base import BaseEncoder
 from geovec.query.reader.network.inventory import Inventory
+from geovec.query.reader.network.pieces import Match, Pieces
 
 DECODER_HEADS = 6
-MAX_PIECES_PER_WORD = 4
 
 
 class Size(BaseModel, frozen=True):
@@ -26,32 +24,8 @@ class Size(BaseModel, frozen=True):
     rank: Annotated[int, Field(ge=1, le=256)] = 32
     width: Annotated[int, Field(ge=1, le=768, multiple_of=DECODER_HEADS)] = 192
     decoder_layers: Annotated[int, Field(ge=1, le=6)] = 2
-
-
-class Pieces(NamedTuple):
-    """A question as the base reads it. `firsts` holds the position of each mention's first piece."""
-
-    ids: list[int]
-    kinds: list[int]
-    firsts: list[int]
-
-
-class Splitter:
-    """Words to the base's word pieces."""
-
-    def __init__(self, base: Path) -> None:
-        tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
-        self.vocabulary: dict[str, int] = tokenizer.get_vocab()
-        self._split = cache(lambda word: [piece.id for piece in tokenizer.model.tokenize(word)][:MAX_PIECES_PER_WORD])
-
-    def __call__(self, mentions: list[Mention]) -> Pieces:
-        pieces = Pieces([self.vocabulary["[CLS]"]], [Kind.WORD], [])
-        for mention in mentions:
-            ids = self._split(mention.shown)
-            pieces.firsts.append(len(pieces.ids))
-            pieces.ids.extend(ids)
-            pieces.kinds.extend([mention.kind] + [Kind.WORD] * (len(ids) - 1))
-        return pieces
+    # It sees a name's words, may reject the name, and may point at it twice. Readers of format 1 do none of these.
+    reads_names: bool = False
 
 
 def padded(rows: list[list[int]], fill: int = 0) -> Tensor:
@@ -78,6 +52,7 @@ class Network(nn.Module):
         width, symbols, slots, kinds = size.width, inventory.symbols, inventory.slots, inventory.kinds
         self.size, self.inventory = size, inventory
         self.encoder = BaseEncoder(load_file(base / "model.safetensors"), size.base_layers, size.rank, len(kinds))
+        self.matches = nn.Embedding(len(Match), self.encoder.width, padding_idx=0) if size.reads_names else None
         self.project = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
         self.tagger = nn.Linear(self.encoder.width, len(inventory.tags))
         self.symbols = nn.Embedding(len(symbols) + 1, width)
@@ -91,6 +66,8 @@ class Network(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.symbol_scores = nn.Linear(width, len(symbols))
         self.pointer = nn.Linear(width, width)
+        if self.matches:
+            self.matches.weight.data *= self.encoder.words.std()
         for embedding in (self.symbols, self.slots, self.steps):
             nn.init.normal_(embedding.weight, std=0.3)
         tables = {
@@ -107,7 +84,10 @@ class Network(nn.Module):
         ids = padded([each.ids for each in questions]).to(self.kind_rows.device)
         kinds = padded([each.kinds for each in questions]).to(ids.device)
         present = ids != 0
-        states = self.encoder(ids, self.kind_rows[kinds], present)
+        marks = self.encoder.kinds(self.kind_rows[kinds])
+        if self.matches:
+            marks = marks + self.matches(padded([each.matches for each in questions]).to(ids.device))
+        states = self.encoder(ids, marks, present)
         return Encoded(self.project(states), kinds, present, self.tagger(states))
 
     def score(self, encoded: Encoded, actions: Tensor, slots: Tensor) -> Tensor:
@@ -120,6 +100,8 @@ class Network(nn.Module):
         used = pointed.cumsum(dim=1) > 0
         # Seeing the mentions that are still unused, and the first of them, tells the decoder when a list is done.
         waiting = self.binding[encoded.kinds][:, None] & ~used
+        if self.size.reads_names:
+            waiting &= encoded.tags.argmax(dim=-1)[:, None] == self.inventory.tags.index("used")
         upcoming = waiting & (waiting.cumsum(dim=2) == 1)
         context = torch.cat([(mask.float() @ memory) for mask in (pointed, upcoming, waiting * 0.5)], dim=-1)
         symbols = before.masked_fill((before < 0) | (before >= symbol_count), symbol_count)
@@ -131,7 +113,8 @@ class Network(nn.Module):
             states = layer(states, memory, causal, memory_key_padding_mask=padding, tgt_is_causal=True)
         states = self.norm(states)
         pointers = self.pointer(states) @ memory.transpose(1, 2) / self.size.width**0.5
-        pointable = self.slot_kinds[slots].gather(2, encoded.kinds[:, None].expand(-1, steps, -1)) & ~used
+        pointable = self.slot_kinds[slots].gather(2, encoded.kinds[:, None].expand(-1, steps, -1))
+        pointable = pointable if self.size.reads_names else pointable & ~used
         allowed = torch.cat([self.slot_symbols[slots], pointable], dim=-1)
-        scores = torch.cat([self.symbol_scores(states), pointers], dim=-1).masked_fill(~allowed, -1e4)
+        scores = torch.cat([self.symbol_scores(states), pointers], dim=-1).float().masked_fill(~allowed, -1e4)
         return scores.log_softmax(dim=-1).masked_fill(~allowed, -1e4)
