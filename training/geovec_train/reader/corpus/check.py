@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from geovec_train.reader.corpus.labels import LabelError, read_line
+from geovec_train.reader.corpus.phrases import NAMES, read_glossaries
 from geovec_train.reader.corpus.places import read_catalogue
 
 LONG = 20
@@ -24,5 +25,13 @@ def check(path: Path) -> int:
     return faults
 
 
+def check_names(path: Path) -> int:
+    glossaries = list(read_glossaries(path))
+    faults = [fault for one in glossaries for fault in one.faults]
+    print(*faults, f"{path.name}: {len(glossaries)} places, {sum(len(one.names) for one in glossaries)} names", sep="\n")
+    return len(faults)
+
+
 if __name__ == "__main__":
-    sys.exit(min(sum(check(Path(name)) for name in sys.argv[1:]), 1))
+    paths = map(Path, sys.argv[1:])
+    sys.exit(min(sum((check_names if path.parent.name == NAMES.name else check)(path) for path in paths), 1))

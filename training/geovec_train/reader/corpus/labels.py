@@ -78,7 +78,7 @@ def _plain(marked: str, catalogue: Catalogue) -> Part:
     part = Part("")
     for at, piece in enumerate(NAME.split(marked)):
         if at % 2:
-            part.names.append(_name(piece, catalogue))
+            part.names.append(read_name(piece, catalogue))
             part.names[-1].start, piece = len(part.text), part.names[-1].words
         part.text += piece
     return part
@@ -116,7 +116,7 @@ def _whole_program(words: list[str], parts: list[Part]) -> list[str | Name | Par
     return program
 
 
-def _name(marked: str, catalogue: Catalogue) -> Name:
+def read_name(marked: str, catalogue: Catalogue) -> Name:
     words, colon, target = marked.partition(":")
     if not colon:
         return Name(words, Kind.LETTER if re.fullmatch(r"[A-Fa-f]", words) else None)

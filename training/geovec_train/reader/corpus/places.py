@@ -11,7 +11,11 @@ FEATURES = 2000
 
 
 def read_catalogue(path: Path) -> Catalogue:
-    layers = [_layer(name, table) for name, table in tomllib.loads(path.read_text(encoding="utf-8")).items()]
+    return parse_catalogue(path.read_text(encoding="utf-8"))
+
+
+def parse_catalogue(toml: str) -> Catalogue:
+    layers = [_layer(name, table) for name, table in tomllib.loads(toml).items()]
     parcels = layers[0].name
     return Catalogue(parcels=parcels, layers=layers, selection=[parcels] * SELECTED, has_point=True)
 
