@@ -21,6 +21,9 @@ def reader(
     steps: Annotated[int | None, typer.Option(min=1, help="By default 6,000, or 150 with --examples.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="End after this long, if that is sooner.")] = None,
     rate: Annotated[float | None, typer.Option(min=0, help="By default 0.002, or 0.0003 with --examples.")] = None,
+    corpus_share: Annotated[
+        float | None, typer.Option(min=0, max=1, help="The share of freely written questions. By default 0.75.")
+    ] = None,
     seed: int = 0,
 ) -> None:
     """Train the question reader on generated questions, and on an office's own."""
@@ -28,5 +31,11 @@ def reader(
     from geovec_train.reader.training import Run
 
     usual = Run.teaching() if examples else Run(seed, steps=6000, minutes=None, rate=2e-3)
-    run = Run(seed, steps or usual.steps, minutes, rate or usual.rate)
+    run = Run(
+        seed,
+        steps or usual.steps,
+        minutes,
+        rate or usual.rate,
+        usual.corpus_share if corpus_share is None else corpus_share,
+    )
     train_reader(out, run, start, examples, held_out or [])

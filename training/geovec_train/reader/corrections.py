@@ -1,8 +1,6 @@
 """An office's own questions, each paired with a plainer wording that the reader already reads as meant."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from random import Random
 
 from geovec.errors import GeoVecError
 from geovec.query.askback import AskBack
@@ -16,8 +14,6 @@ from geovec.query.reader.network.grammar import Step
 from geovec.query.schema import Picture
 from geovec_train.reader.cases import Case, read_cases
 from geovec_train.reader.examples import Example
-
-SHARE_OF_CORRECTIONS = 0.1
 
 
 def _is_same(one: Mention, other: Mention) -> bool:
@@ -57,9 +53,3 @@ def read_corrections(path: Path, reader: Reader) -> list[Example]:
     # The office's own words must not be mended into others.
     reader.speller.lexicon |= dict.fromkeys(word for case, _ in cases for word in name_words(case.question))
     return [_example(case, catalogue, reader) for case, catalogue in cases]
-
-
-def mixed(generated: Iterator[Example], corrections: list[Example], random: Random) -> Iterator[Example]:
-    """Mostly generated questions, so that the reader keeps what it knew."""
-    while True:
-        yield random.choice(corrections) if random.random() < SHARE_OF_CORRECTIONS else next(generated)

@@ -12,12 +12,11 @@ from torch.nn import functional
 from geovec.query.reader.coverage import is_spoken_for
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import BINDING, Mention
-from geovec.query.reader.mentions.quantities import QUANTITY_WORDS
 from geovec.query.reader.mentions.words import Speller, stem, tidy
 from geovec.query.reader.network.grammar import MAX_STEPS, SLOTS, Step, slots_of
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.held_out import HeldOut
-from geovec_train.reader.noise import PADDING, roughen
+from geovec_train.reader.noise import roughen
 from geovec_train.reader.templates import Program, Segment, Templates
 
 QUESTIONS_PER_TOWN = 100
@@ -32,10 +31,6 @@ class Example(NamedTuple):
     tags: list[str]
     steps: list[Step]
     hidden: frozenset[int] = frozenset()  # The names whose own words the network is not shown.
-
-
-def lexicon_of(templates: Templates) -> list[str]:
-    return list(dict.fromkeys([*QUANTITY_WORDS, *templates.lexicon, *PADDING.split()]))
 
 
 def junk_words(vocabulary: dict[str, int], embeddings: Tensor, lexicon: list[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """Puts a run together: where it starts from, and what it is fed."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -9,20 +11,31 @@ import torch
 
 from geovec.errors import GeoVecError
 from geovec.query.reader import Reader
+from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.inventory import Inventory
 from geovec.query.reader.network.parser import Size
 from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec_train.loop import Trainer
-from geovec_train.reader.corrections import mixed, read_corrections
-from geovec_train.reader.examples import generate, junk_words, lexicon_of
+from geovec_train.reader.corpus.alignment import align_all
+from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.corpus.variations import Variations
+from geovec_train.reader.corrections import read_corrections
+from geovec_train.reader.examples import Example, generate, junk_words
 from geovec_train.reader.held_out import HeldOut
+from geovec_train.reader.lexicon import lexicon_of
 from geovec_train.reader.templates import Templates
 from geovec_train.reader.training import Run, reader_stage
 
 SIZE = Size(base_layers=6, decoder_layers=3, reads_names=True)
+SHARE_OF_CORRECTIONS = 0.1
 UNFINISHED = "unfinished-reader-run"  # The folder in `out` that a run resumes from, and removes at its end.
+
+
+def mixed(usual: Iterator[Example], others: Iterator[Example], share: float, random: Random) -> Iterator[Example]:
+    while True:
+        yield next(others if random.random() < share else usual)
 
 
 def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | None, held_out: list[Path]) -> None:
@@ -40,7 +53,8 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
         weights.description.runs.append(asdict(run))
         shutil.rmtree(work, ignore_errors=True)  # A run that ended before its first save leaves nothing to resume.
     splitter, templates = Splitter(base, weights.network.size.reads_names), Templates()
-    weights.description.lexicon = lexicon_of(templates) + weights.description.lexicon
+    places = list(read_places(TRAIN)) if run.corpus_share else []
+    weights.description.lexicon = lexicon_of(templates, places) + weights.description.lexicon
     reader = Reader(weights, splitter)
     taught = read_corrections(corrections, reader) if corrections else []
     speller = reader.speller
@@ -53,9 +67,13 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
     weights.network.to(trainer.device)
     # A resumed or continued run must not meet the same questions again, nor may two processes.
     seed = f"{run.seed} {len(weights.description.runs)} {run.steps_done} {trainer.processes.accelerator.process_index}"
-    examples = generate(templates, speller, junk, seed, held)
-    trainer.run(
-        reader_stage(weights, splitter, mixed(examples, taught, Random(seed)) if taught else examples, run, out)
-    )
+    random, examples = Random(seed), generate(templates, speller, junk, seed, held)
+    if places:
+        aligned = (one for place in places for one in align_all(place.questions, Finder(place.catalogue, speller)))
+        written = [one for one in aligned if not held.holds([token.mention for token in one.tokens])]
+        examples = mixed(examples, iter(Variations(written, random)), run.corpus_share, random)
+    if taught:  # The rest are as ever, so that the reader keeps what it knew.
+        examples = mixed(examples, cycle(taught), SHARE_OF_CORRECTIONS, random)
+    trainer.run(reader_stage(weights, splitter, examples, run, out))
     if trainer.processes.is_main:
         shutil.rmtree(work)

@@ -1,26 +1,27 @@
 """The reader's batches and losses, as a stage of the training loop."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
 from random import Random
-from typing import Self
+from typing import Self, TypeVar
 
 import torch
 from numpy.random import Generator
 from torch.nn import functional
 
 from geovec.query.reader.network.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
-from geovec.query.reader.network.parser import Network, padded
-from geovec.query.reader.network.pieces import Splitter
+from geovec.query.reader.network.parser import Network
+from geovec.query.reader.network.pieces import Splitter, padded
 from geovec.query.reader.network.weights import Weights
 from geovec_train.loop import Losses, Stage
 from geovec_train.reader.examples import Example
 from geovec_train.recipe import Schedule
 from geovec_train.terminal import CONSOLE
 
+CORPUS_SHARE = 0.75
 POOL = 3000
 PIECES_PER_CHUNK = 760
 CHUNKS_PER_STEP = 2
@@ -29,6 +30,7 @@ WEIGHT_DECAY = 0.05
 TAG_LOSS_WEIGHT = 0.5
 NO_LABEL = -100
 SYMBOL_INDEX = {symbol: index for index, symbol in enumerate(SYMBOLS)}
+T = TypeVar("T")
 
 
 @dataclass
@@ -39,6 +41,7 @@ class Run:
     steps: int
     minutes: float | None
     rate: float
+    corpus_share: float = CORPUS_SHARE
     steps_done: int = 0
     seconds_done: float = 0.0
     questions_done: int = 0
@@ -62,13 +65,12 @@ class Run:
         )
 
 
-def chunks(examples: Iterator[Example], random: Random) -> Iterator[list[Example]]:
-    """Questions of like length, so that little work goes on padding."""
+def of_like_length(examples: Iterator[T], length: Callable[[T], int], room: int, random: Random) -> Iterator[list[T]]:
+    """Chunks that fill `room` when padded, so that little work goes on padding."""
     while True:
-        pool = sorted(islice(examples, POOL), key=lambda example: len(example.mentions))
-        made: list[list[Example]] = [[]]
-        for example in pool:
-            if (len(made[-1]) + 1) * (len(example.mentions) + 2) > PIECES_PER_CHUNK:
+        made: list[list[T]] = [[]]
+        for example in sorted(islice(examples, POOL), key=length):
+            if made[-1] and (len(made[-1]) + 1) * length(example) > room:
                 made.append([])
             made[-1].append(example)
         random.shuffle(made)
@@ -109,7 +111,10 @@ def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple
 
 def reader_stage(weights: Weights, splitter: Splitter, examples: Iterator[Example], run: Run, out: Path) -> Stage:
     """Each save writes a usable reader to `out`, with `run` as the last in its description."""
-    network, batches = weights.network.train(), chunks(examples, Random(run.seed))
+    network = weights.network.train()
+    batches = of_like_length(
+        examples, lambda one: len(splitter(one.mentions, one.hidden).ids), PIECES_PER_CHUNK, Random(run.seed)
+    )
     started, right, seen = time.monotonic() - run.seconds_done, 0, 0
 
     def losses(_rng: Generator) -> Losses:

@@ -1,6 +1,7 @@
 """Lays a label over the mentions that the finder makes of its question."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -31,11 +32,8 @@ SYMBOL_OF_ROLE = {
 
 @dataclass(eq=False)
 class Token:
-    """`as_found` holds the finder's own mentions, where the label had to correct them."""
-
     mention: Mention
     tag: str = "used"
-    as_found: list[Mention] | None = None
 
 
 @dataclass(eq=False)
@@ -70,6 +68,12 @@ class AlignmentError(ValueError):
     """The finder made no fitting amount or letter of marked words, and only the finder can."""
 
 
+def align_all(questions: Iterable[Labelled], finder: Finder) -> Iterator[Aligned]:
+    for question in questions:
+        with suppress(AlignmentError):
+            yield align(question, finder)
+
+
 def align(labelled: Labelled, finder: Finder) -> Aligned:
     text = tidy(labelled.text)
     moved = _offsets(labelled.text, text)
@@ -93,7 +97,7 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
             raise AlignmentError(name.words)
         else:
             first, last = tokens.index(over[0]), tokens.index(over[-1]) + 1
-            placed[name] = _corrected(name, over, text, (start, end), finder)
+            placed[name] = _corrected(name, text, (start, end), finder)
             tokens[first:last] = _around(placed[name], over, text)  # type: ignore[arg-type]
             faults += [(name, [one.mention for one in over])] * (name.kind != Kind.LOOK)
         if isinstance(token := placed[name], Token):
@@ -157,11 +161,11 @@ def _symbol_of(name: Name, finder: Finder) -> str | None:
     return SYMBOL_OF_ROLE.get(info.role) if info and name.words != info.name else None
 
 
-def _corrected(name: Name, over: list[Token], text: str, span: tuple[int, int], finder: Finder) -> Token:
+def _corrected(name: Name, text: str, span: tuple[int, int], finder: Finder) -> Token:
     referents = (name.referent,) if name.referent else ()
     kind = kind_of(referents, finder.catalogue) if referents else Kind.LOOK
     mention = Mention(kind, text[slice(*span)], *span, referents=referents)
-    return Token(finder.described(mention), as_found=[one.mention for one in over])
+    return Token(finder.described(mention))
 
 
 def _around(token: Token, over: list[Token], text: str) -> list[Token]:
@@ -190,11 +194,11 @@ def _settle_spare_names(aligned: Aligned, finder: Finder) -> None:
             if (symbol := _stands_for(mention, finder)) in steps:
                 at = steps.index(symbol)
                 steps[at] = token
-                if _fits(aligned):
+                if is_grammatical(aligned):
                     continue
                 steps[at] = symbol
             token.tag = "idle"
-    if not _fits(aligned):
+    if not is_grammatical(aligned):
         raise AlignmentError("a mention of the wrong kind")
 
 
@@ -206,11 +210,11 @@ def _stands_for(mention: Mention, finder: Finder) -> str:
     return _symbol_of(Name("", mention.kind, mention.referents[0]), finder) or ""
 
 
-def _fits(aligned: Aligned) -> bool:
-    tokens, steps = aligned.tokens, aligned.steps
+def is_grammatical(aligned: Aligned) -> bool:
     try:
+        tokens, steps = aligned.tokens, aligned.steps
         slots = slots_of(steps)
-    except KeyError:
+    except (LookupError, ValueError):
         return False
     return all(
         isinstance(step, str) or tokens[step].mention.kind in SLOTS[slot].kinds

@@ -28,7 +28,9 @@ def check(path: Path) -> int:
 def check_names(path: Path) -> int:
     glossaries = list(read_glossaries(path))
     faults = [fault for one in glossaries for fault in one.faults]
-    print(*faults, f"{path.name}: {len(glossaries)} places, {sum(len(one.names) for one in glossaries)} names", sep="\n")
+    print(
+        *faults, f"{path.name}: {len(glossaries)} places, {sum(len(one.names) for one in glossaries)} names", sep="\n"
+    )
     return len(faults)
 
 

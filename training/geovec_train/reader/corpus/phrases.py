@@ -29,7 +29,9 @@ def read_glossaries(path: Path) -> Iterator[Glossary]:
             target, _, said = line.partition(" | ")
             try:
                 glossary.names.extend(
-                    Name(words, ABSENT[target]) if target in ABSENT else read_name(f"{words}:{target}", glossary.catalogue)
+                    Name(words, ABSENT[target])
+                    if target in ABSENT
+                    else read_name(f"{words}:{target}", glossary.catalogue)
                     for words in said.split(", ")
                 )
             except LabelError as error:

@@ -4,7 +4,11 @@ import re
 
 BULLET = r"(?:[-*•·▪>]|\[[ x]?\])"
 LINE_MARKER = re.compile(rf"\s*(?:{BULLET}|\(?(?:\d\d?|[a-hA-H]|[ivx]{{1,4}})(?:[.)]| ?[-:](?= \D)))\s+")
-SEQUENCES = (["1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"], list("abcdefghij"), ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii"])
+SEQUENCES = (
+    ["1", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12"],
+    list("abcdefghij"),
+    ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii"],
+)
 INLINE_FORMS = ("({})", "{})", "{}.")
 WRAPPED_LINE = 60  # A mail program breaks lines of about this length in mid-sentence.
 DOUBLED_STOP = re.compile(r"(?:(?<=[.?!:;])|,|^)\s*;")
@@ -17,7 +21,9 @@ def flatten(text: str) -> str:
         text = ""
         for before, line in zip(["", *lines], lines, strict=False):
             marker = LINE_MARKER.match(line)
-            text += (" " if len(before) >= WRAPPED_LINE and not marker else "; ") + line[marker.end() if marker else 0 :]
+            text += (" " if len(before) >= WRAPPED_LINE and not marker else "; ") + line[
+                marker.end() if marker else 0 :
+            ]
     for marks in SEQUENCES:
         for form in INLINE_FORMS:
             if form.format(marks[1]) in text:

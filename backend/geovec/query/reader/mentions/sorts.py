@@ -37,4 +37,6 @@ def sort_of(mention: Mention, catalogue: Catalogue) -> str:
         return side
     if field.kind == "date":
         return "date"
-    return FIELD_SORTS.get(field.role) or ("population" if layer.kind == "polygon" and layer.name != catalogue.parcels else "")
+    return FIELD_SORTS.get(field.role) or (
+        "population" if layer.kind == "polygon" and layer.name != catalogue.parcels else ""
+    )

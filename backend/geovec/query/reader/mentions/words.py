@@ -47,7 +47,9 @@ NUMBER_WORDS = {word: value for value, word in enumerate(SMALL_NUMBERS.split())}
 NUMBER_WORDS |= {word: 20 + 10 * index for index, word in enumerate(TENS.split())}
 
 
-SPELT = "|".join([*NUMBER_WORDS, "hundred", "thousand", "million", "half", "quarters?", "thirds?", "fourths?", "tenths?"])
+SPELT = "|".join(
+    [*NUMBER_WORDS, "hundred", "thousand", "million", "half", "quarters?", "thirds?", "fourths?", "tenths?"]
+)
 # Laws say a number twice: "three hundred (300) feet", "ten percent (10%)".
 REPEATED_IN_DIGITS = re.compile(
     rf"\b(?:{SPELT})(?:[ -](?:and |a )*(?:{SPELT})){{0,8}}(?P<unit>(?: [a-z]+){{0,2}}) "

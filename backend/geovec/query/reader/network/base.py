@@ -6,6 +6,7 @@ The layers are written out here because importing transformers takes longer than
 from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -73,8 +74,9 @@ class BaseEncoder(nn.Module):
     words: Tensor
     positions: Tensor
 
-    def __init__(self, weights: dict[str, Tensor], layers: int, rank: int, kinds: int) -> None:
+    def __init__(self, base: Path, layers: int, rank: int, kinds: int) -> None:
         super().__init__()
+        weights = load_file(base / "model.safetensors")
         positions = weights["embeddings.position_embeddings.weight"]
         first_segment = weights["embeddings.token_type_embeddings.weight"][0]
         self.register_buffer("words", weights["embeddings.word_embeddings.weight"], persistent=False)

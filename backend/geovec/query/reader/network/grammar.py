@@ -160,7 +160,20 @@ SLOT_NAMES = list(SLOTS)
 MAX_STEPS = 96
 
 # What the network says of each word: it is used, is talk, only looks like a name, or is a reason to decline.
-CAUSES = ["missing", "near", "vague", "law", "price", "terrain", "travel", "owner", "picture", "action", "beyond", "language"]
+CAUSES = [
+    "missing",
+    "near",
+    "vague",
+    "law",
+    "price",
+    "terrain",
+    "travel",
+    "owner",
+    "picture",
+    "action",
+    "beyond",
+    "language",
+]
 TAGS = ["used", "aside", "idle", *CAUSES]
 
 Step = str | int  # A symbol, or the index of a mention.

@@ -5,14 +5,12 @@ from typing import Annotated, NamedTuple
 
 import torch
 from pydantic import BaseModel, Field
-from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from geovec.query.reader.mentions.mention import BINDING, Kind
 from geovec.query.reader.network.base import BaseEncoder
 from geovec.query.reader.network.inventory import Inventory
-from geovec.query.reader.network.pieces import Match, Pieces
+from geovec.query.reader.network.pieces import Pieces, padded
 
 DECODER_HEADS = 6
 
@@ -26,10 +24,6 @@ class Size(BaseModel, frozen=True):
     decoder_layers: Annotated[int, Field(ge=1, le=6)] = 2
     # It sees a name's words, may reject the name, and may point at it twice. Readers of format 1 do none of these.
     reads_names: bool = False
-
-
-def padded(rows: list[list[int]], fill: int = 0) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=fill)
 
 
 class Encoded(NamedTuple):
@@ -51,8 +45,8 @@ class Network(nn.Module):
         super().__init__()
         width, symbols, slots, kinds = size.width, inventory.symbols, inventory.slots, inventory.kinds
         self.size, self.inventory = size, inventory
-        self.encoder = BaseEncoder(load_file(base / "model.safetensors"), size.base_layers, size.rank, len(kinds))
-        self.matches = nn.Embedding(len(Match), self.encoder.width, padding_idx=0) if size.reads_names else None
+        self.encoder = BaseEncoder(base, size.base_layers, size.rank, len(kinds))
+        self.in_names = nn.Embedding(2, self.encoder.width, padding_idx=0) if size.reads_names else None
         self.project = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
         self.tagger = nn.Linear(self.encoder.width, len(inventory.tags))
         self.symbols = nn.Embedding(len(symbols) + 1, width)
@@ -66,8 +60,8 @@ class Network(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.symbol_scores = nn.Linear(width, len(symbols))
         self.pointer = nn.Linear(width, width)
-        if self.matches:
-            self.matches.weight.data *= self.encoder.words.std()
+        if self.in_names:
+            self.in_names.weight.data *= self.encoder.words.std()
         for embedding in (self.symbols, self.slots, self.steps):
             nn.init.normal_(embedding.weight, std=0.3)
         tables = {
@@ -85,8 +79,8 @@ class Network(nn.Module):
         kinds = padded([each.kinds for each in questions]).to(ids.device)
         present = ids != 0
         marks = self.encoder.kinds(self.kind_rows[kinds])
-        if self.matches:
-            marks = marks + self.matches(padded([each.matches for each in questions]).to(ids.device))
+        if self.in_names:
+            marks = marks + self.in_names(padded([each.in_names for each in questions]).to(ids.device))
         states = self.encoder(ids, marks, present)
         return Encoded(self.project(states), kinds, present, self.tagger(states))
 

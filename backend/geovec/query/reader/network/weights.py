@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import nn
 
 from geovec.errors import GeoVecError
 from geovec.files import replacing
@@ -21,6 +22,7 @@ VERSION_1_INVENTORY = Path(__file__).with_name("inventory_v1.json")
 SHIPPED = Path(__file__).parents[1] / "shipped"
 WEIGHTS_FILE = "reader.safetensors"
 DESCRIPTION_FILE = "reader.json"
+LINKER_FILE, CHECKER_FILE = "linker.safetensors", "checker.safetensors"
 UNREADABLE = "Cannot read a question reader in {folder}: {cause}. Use one that `geovec-train reader` wrote."
 
 
@@ -73,11 +75,14 @@ class Weights:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        tensors = {name: tensor.half() for name, tensor in self.network.state_dict().items()}
-        with replacing(folder / WEIGHTS_FILE) as draft:
-            draft.write_bytes(save(tensors))
+        save_network(self.network, folder / WEIGHTS_FILE)
         with replacing(folder / DESCRIPTION_FILE) as draft:
             draft.write_text(self.description.model_dump_json() + "\n", encoding="utf-8")
+
+
+def save_network(network: nn.Module, path: Path) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(save({name: tensor.half() for name, tensor in network.state_dict().items()}))
 
 
 def _read_description(folder: Path) -> Description:

@@ -1,0 +1,1 @@
+"""Training the network that links words to a catalogue."""
