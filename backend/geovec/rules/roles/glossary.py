@@ -20,7 +20,7 @@ SPELLINGS = {
     "id": "id ident identifier identifiant identificador key uid ref reference referencia kennzeichen kennz chave",
     "parcel id": """apn pin pid ain bbl sbl ssl tmk tms gpin strap folio idu uprn parno refcat rc inscricao matricula
         sql npn chip egrid upi acct account roll printkey""",
-    "number": "number num no nbr nr nb numero nummer nro n count cnt anzahl qty",
+    "number": "number numb num no nbr nr nb numero nummer nro n count cnt anzahl qty",
     "block": "block blk ilot manzana mza quadra quarteirao flur section seccion secao",
     "lot": "lot lote plot",
     "map": "map sheet",
@@ -28,7 +28,7 @@ SPELLINGS = {
     "address": """address addr addrs adr add addres adresse direccion domicilio endereco morada anschrift
         lagebezeichnung""",
     "site": "site situs sit physical phys phy loc location lage ubicacion",
-    "mail": "mail mailing mailg billing postal correspondence correspondencia correspondance",
+    "mail": "mail pstl mailing mailg billing postal correspondence correspondencia correspondance",
     "street": """street str st stname road rd roadway highway hwy rue voie voirie route calle via vial carretera rua
         logradouro rodovia estrada strasse strassen centerline centreline""",
     "house": "house hse hs haus civic",
@@ -51,7 +51,7 @@ SPELLINGS = {
     "type": """type typ kind category cat class cls classification subtype subty nature categorie classe tipo clase
         categoria art klasse""",
     "code": "code cd cod codigo desc descr descrip description dsc descripcion descricao libelle lib bezeichnung",
-    "use": """use usage luc lu uc usg utilisation occupation affectation destination culture uso destino cultivo cultura
+    "use": """use luse usage luc lu uc usg utilisation occupation affectation destination culture uso destino cultivo cultura
         ocupacao nutzung""",
     "land": "land lnd terrain sol foncier fonciere suelo terreno tierra solo terra boden grund grundstuck grundstueck",
     "zone": "zone zon zona",
@@ -73,10 +73,11 @@ SPELLINGS = {
     "date": "date dt dte fecha data datum",
     "built": "built blt constructed constr const construction construccion construcao",
     "year built": "yb ayb yearbuilt baujahr jannat antiguedad",
-    "sale": "sale sold sl ls transfer acquired acquisition purchase purchased vente mutation venta venda verkauf kauf",
+    "sale": """sale sold sl ls lsale transfer convey conveyance acquired acquisition purchase purchased purch vente
+        mutation venta venda verkauf kauf""",
     "price": "price prc amount amt consideration prix precio preco preis",
     "value": "value val valu valuation worth valeur valor avaluo wert",
-    "assessed": """assessed assess assessment assd asd assmt asmt av appraised appraisal appr market mkt fmv just
+    "assessed": """emv assessed assess assessment assd asd assmt asmt av appraised appraisal appr market mkt fmv just
         taxable venal venale fiscal verkehrs""",
     "total": "total tot ttl totale gesamt",
     "building": """building bldg bld bldng structure footprint improvement improv impr imprv imp bati batiment batie
@@ -141,6 +142,10 @@ COMPOUNDS = {
     "first name": "firstname",
     "last name": "lastname",
     "care of": "owner",
+    "deed date": "sale date",
+    "deed dt": "sale date",
+    "price paid": "sale price",
+    "file as name": "owner",
     "nombre de": "number",
     "voie ferree": "rail",
     "voies ferrees": "rail",

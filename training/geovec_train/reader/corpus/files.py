@@ -30,7 +30,8 @@ def _add_searched(catalogue: Catalogue, questions: list[Labelled]) -> None:
     """Addresses and owners are looked up where the data is. These places have no rows, so the labels stand in."""
     names = [name for question in questions for part in question.parts for name in part.names]
     parcels = dict.fromkeys(name.words for name in names if name.referent and name.referent.named)
-    catalogue.named = [NamedParcel(words=words, fields={"id": [words]}) for words in sorted(parcels, key=len)]
+    key = catalogue.layers[0].fields[0].name
+    catalogue.named = [NamedParcel(words=words, fields={key: [words]}) for words in sorted(parcels, key=len)]
     for name in names:
         referent = name.referent
         if referent and referent.fit == Fit.TEST and (field := catalogue.field(referent.layer, referent.field or "")):
