@@ -41,6 +41,9 @@ class AskBack(Node):
     text: str
     choices: tuple[Choice, ...] = ()
     blank: str | None = None  # The question with {} where a typed amount would go.
+    understood: str | None = None  # The reading of the rest, in words.
+    unread: tuple[str, ...] = ()  # Words of the question that were not understood.
+    ignored: tuple[str, ...] = ()  # Words of the question that were taken as talk.
 
 
 class UnclearError(Exception):
