@@ -55,7 +55,7 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
     splitter, templates = Splitter(base, weights.network.size.reads_names), Templates()
     places = list(read_places(TRAIN)) if run.corpus_share else []
     weights.description.lexicon = lexicon_of(templates, places) + weights.description.lexicon
-    reader = Reader(weights, splitter)
+    reader = Reader(weights, base)
     taught = read_corrections(corrections, reader) if corrections else []
     speller = reader.speller
     weights.description.lexicon = list(speller.lexicon)

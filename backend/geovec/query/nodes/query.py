@@ -175,6 +175,7 @@ class Query(Node):
     units: tuple[Unit, ...] = ()
     also: "Query | None" = None
     before: Features | None = None
+    ignored: tuple[str, ...] = ()
 
     def children(self) -> Iterator[Node]:
         yield from filter(None, (self.subject, self.output, self.also))

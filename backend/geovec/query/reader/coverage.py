@@ -12,6 +12,7 @@ from geovec.query.schema import Direction, Query, Topology, Values
 
 STREET_ENDINGS = set(zip(STREET_TYPES))
 MIN_ASIDE = 0.9
+MIN_IDLE = 0.8
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
 LARGEST_IDLE_NUMBER = 16
 COMPUTING = {"times", "twice", "over", "floor_area_ratio", "coverage"}
@@ -55,6 +56,7 @@ DEMANDS = {
 class Tagged(NamedTuple):
     mention: Mention
     aside: float  # The probability that the word is only talk around the question.
+    idle: float  # The probability that it only looks like a name.
     doubt: float  # The probability that it is a reason to decline.
     cause: str
 
@@ -80,6 +82,7 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
     wanted = [(at, word.mention) for at, word in enumerate(tagged) if not _is_aside(word)]
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
+        unused = unused and tagged[at].idle < MIN_IDLE
         computed = not COMPUTING.isdisjoint(steps)
         if (unused and not is_spoken_for(mention, steps, pointed)) or (mention.text in ARITHMETIC and not computed):
             return mention

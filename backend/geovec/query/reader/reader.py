@@ -1,43 +1,62 @@
-"""The reader: it finds the mentions, lets the network read the rest, and refuses any reading that leaves a part out."""
+"""The reader: it finds the names, lets the network read the rest, and refuses any reading that leaves a part out."""
 
 import os
-from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from pydantic import ValidationError
+from safetensors.torch import load_file
 
-from geovec.query.askback import AskBack, UnclearError
+from geovec.query.askback import AskBack, Choice
 from geovec.query.catalogue import Catalogue
-from geovec.query.reader.building.builder import build
-from geovec.query.reader.building.parts import Parts
-from geovec.query.reader.building.resolver import Resolver
-from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
+from geovec.query.checking import check
+from geovec.query.reader import asking_back
+from geovec.query.reader.clauses import read_apart, talk_in
+from geovec.query.reader.coverage import Tagged
+from geovec.query.reader.language import is_foreign
+from geovec.query.reader.linking.linker import Linker
+from geovec.query.reader.linking.network import NameNetwork
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.words import Speller, tidy
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.beam_search import Program, search
-from geovec.query.reader.network.grammar import Step, parse
-from geovec.query.reader.network.pieces import Splitter
-from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
+from geovec.query.reader.network.grammar import CAUSES
+from geovec.query.reader.network.parser import Encoded
+from geovec.query.reader.network.pieces import MAX_PIECES, Pieces, Splitter
+from geovec.query.reader.network.weights import DESCRIPTION_FILE, LINKER_FILE, SHIPPED, Weights
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
-from geovec.query.reader.refusals import NOT_UNDERSTOOD, left_over, refusal
+from geovec.query.reader.readings import Reading, Readings
+from geovec.query.reader.refusals import ENGLISH_ONLY, NOT_UNDERSTOOD
 from geovec.query.schema import Query
 
 FOLDER_VARIABLE = "GEOVEC_READER"
-MAX_WORDS = 100
-MIN_CONFIDENCE = 0.75
-MAX_DOUBT = 0.5
-MAX_DOUBT_OF_NEW_WORD = 0.25
+MAX_WORDS = 250
+MAX_MENTIONS = 400
+TOO_LONG = AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The limits were set on the development questions. A part is switched off only to measure what it buys."""
+
+    min_confidence: float = 0.75
+    max_doubt: float = 0.5
+    max_doubt_of_new_word: float = 0.25
+    links: bool = True
+    clauses: bool = True
+    checks: bool = True
 
 
 class Reader:
-    def __init__(self, weights: Weights, splitter: Splitter) -> None:
+    def __init__(self, weights: Weights, base: Path) -> None:
         self.network = weights.network.eval()
-        self.splitter = splitter
-        self.speller = Speller(weights.description.lexicon, splitter.vocabulary)
+        self.splitter = Splitter(base, self.network.size.reads_names)
+        self.speller = Speller(weights.description.lexicon, self.splitter.vocabulary)
+        self.settings = Settings()
+        names = NameNetwork(base, self.splitter)
+        names.load_state_dict(load_file(SHIPPED / LINKER_FILE))
+        self.linker = Linker(names)
 
     @classmethod
     def load(cls, folder: Path | None = None, checkpoint: Path | None = None) -> "Reader":
@@ -45,71 +64,94 @@ class Reader:
         base = fetch_base()
         if folder is None and checkpoint and (checkpoint / DESCRIPTION_FILE).exists():
             folder = checkpoint
-        weights = Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base)
-        return cls(weights, Splitter(base, weights.network.size.reads_names))
+        return cls(Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base), base)
 
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack:
-        text = tidy(question)
-        mentions = Finder(catalogue, self.speller).find(text)
-        if not 0 < len(mentions) <= MAX_WORDS:
-            return AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
-        previous = going_on_from(previous)
-        reading = self._measurable(Resolver(text, mentions, catalogue), previous)
-        return with_pictures(reading, question, Wording(text, mentions), catalogue, previous is not None)
+        finder = Finder(catalogue, self.speller)
+        reading = self._read(question, finder, going_on_from(previous))
+        if isinstance(reading, AskBack):
+            working = (one for one in reading.choices if self._works(one, reading, finder, previous))
+            return reading.model_copy(update={"choices": tuple(working)})
+        return reading
 
-    def _measurable(self, names: Resolver, previous: Query | None) -> Query | AskBack:
-        tagged, programs = self.interpret(names.mentions)
-        if declined := self._declined(tagged, names):
-            return declined
-        # Programs that differ only in form, such as in the order of two symbols, pool their probability.
-        readings: dict[Query | AskBack, float] = defaultdict(float)
-        for probability, steps in programs:
-            readings[_reading(steps, tagged, Parts(names, previous))] += probability
-        best = max(readings, key=readings.__getitem__, default=NOT_UNDERSTOOD)
-        return best if isinstance(best, AskBack) or readings[best] >= MIN_CONFIDENCE else NOT_UNDERSTOOD
+    def mentions(self, text: str, finder: Finder) -> list[Mention]:
+        """A reader that cannot reject a name gets only those that the finder is sure of."""
+        found = finder.find(text)
+        links = self.settings.links and self.network.size.reads_names and 0 < len(found) <= MAX_MENTIONS
+        return self.linker.mentions(text, found, finder) if links else found
 
     @torch.inference_mode()
     def interpret(self, mentions: list[Mention]) -> tuple[list[Tagged], list[Program]]:
         """The network's own view, before any check."""
-        pieces = self.splitter(mentions)
-        encoded = self.network.encode([pieces])
-        tagged = [
-            Tagged(mention, aside, sum(causes), self.network.inventory.tags[2 + causes.index(max(causes))])
-            for mention, (_, aside, *causes) in zip(
-                mentions, encoded.tags[0, pieces.firsts].softmax(-1).tolist(), strict=True
-            )
-        ]
+        tagged, encoded, pieces = self._tag(mentions)
         return tagged, search(self.network, encoded, pieces)
 
-    def _declined(self, tagged: list[Tagged], names: Resolver) -> AskBack | None:
-        def is_doubted(word: Tagged) -> bool:
-            is_new = word.mention.kind == Kind.WORD and word.mention.text not in self.speller.lexicon
-            return word.doubt > (MAX_DOUBT_OF_NEW_WORD if is_new else MAX_DOUBT)
+    def _read(self, question: str, finder: Finder, previous: Query | None) -> Query | AskBack:
+        text = tidy(question)
+        if not 0 < len(text.split()) <= MAX_WORDS:
+            return TOO_LONG
+        mentions = self.mentions(text, finder)
+        if not mentions or len(self.splitter(mentions).ids) > MAX_PIECES:
+            return TOO_LONG
+        if self.settings.checks and is_foreign(text, mentions):
+            return ENGLISH_ONLY
+        talk = self._talk(mentions)
+        left_out = {mention for stretch in talk for mention in stretch}
+        asked = [mention for mention in mentions if mention not in left_out]
+        reading = self._measurable(text, asked, finder.catalogue, previous) if asked else NOT_UNDERSTOOD
+        reading = with_pictures(reading, question, Wording(text, mentions), finder.catalogue, previous is not None)
+        ignored = (text[stretch[0].start : stretch[-1].end].strip(" ,;:-") for stretch in talk if asked)
+        return reading.model_copy(update={"ignored": tuple(filter(None, ignored))})
 
-        doubted = [at for at, word in enumerate(tagged) if is_doubted(word)]
-        if not doubted:
-            return None
-        first = last = doubted[0]
-        while last + 1 in doubted:
-            last += 1
-        if tagged[first].cause == "missing" and last + 1 < len(tagged) and tagged[last + 1].mention.kind == Kind.LAYER:
-            last += 1  # "Fire" in "fire station".
-        start, end = tagged[first].mention.start, tagged[last].mention.end
-        words = replace(tagged[first].mention, text=names.question[start:end], end=end)
-        return refusal(max(tagged[first : last + 1], key=lambda word: word.doubt).cause, words, names)
+    def _talk(self, mentions: list[Mention]) -> list[list[Mention]]:
+        return talk_in(self._tag(mentions)[0]) if self.settings.clauses and self.network.size.reads_names else []
 
+    def _measurable(
+        self, text: str, mentions: list[Mention], catalogue: Catalogue, previous: Query | None
+    ) -> Query | AskBack:
+        tagged, programs = self.interpret(mentions)
+        source = Readings(text, tagged, catalogue, previous, self.settings.checks)
+        readings = source.of(programs)
+        if self.settings.clauses and not self._is_sure(readings) and (apart := read_apart(mentions, self._best)):
+            readings = max(readings, source.of([apart]), key=lambda each: self._is_sure(each))
+        if doubted := [word.mention for word in tagged if self._is_doubted(word)]:
+            return asking_back.about_words(doubted, readings, source)
+        if not readings:
+            return NOT_UNDERSTOOD
+        best = readings[0]
+        if best.unread:
+            return asking_back.about_words(list(best.unread), readings, source)
+        if isinstance(best.result, AskBack) and best.result.text and best.probability > 0.5:
+            return best.result
+        return best.result if self._is_sure(readings) else asking_back.between_readings(readings, source)
 
-def _reading(steps: tuple[Step, ...], tagged: list[Tagged], parts: Parts) -> Query | AskBack:
-    if "unknown" in steps:
-        suspect = max(tagged, key=lambda word: word.doubt)
-        return refusal(suspect.cause, suspect.mention, parts.names) if suspect.doubt > 0.05 else NOT_UNDERSTOOD
-    if dropped := first_dropped(steps, tagged):
-        return left_over(dropped)
-    try:
-        query = build(parse(steps, parts.names.mentions), parts)
-    except UnclearError as error:
-        return error.ask_back
-    except ValidationError:
-        return NOT_UNDERSTOOD  # The grammar allows a little more than the query does, such as an empty list.
-    unit = idle_unit(query, parts.names.mentions) if isinstance(query, Query) else None
-    return left_over(unit) if unit else query
+    def _is_sure(self, readings: list[Reading]) -> bool:
+        return any(
+            one.probability >= self.settings.min_confidence and not one.unread and isinstance(one.result, Query)
+            for one in readings[:1]
+        )
+
+    def _best(self, mentions: list[Mention]) -> Program | None:
+        return next(iter(self.interpret(mentions)[1]), None)
+
+    @torch.inference_mode()
+    def _tag(self, mentions: list[Mention]) -> tuple[list[Tagged], Encoded, Pieces]:
+        pieces = self.splitter(mentions)
+        encoded = self.network.encode([pieces])
+        tagged = []
+        for mention, row in zip(mentions, encoded.tags[0, pieces.firsts].softmax(-1).tolist(), strict=True):
+            odds = dict(zip(self.network.inventory.tags, row, strict=True))
+            causes = {cause: odds[cause] for cause in CAUSES if cause in odds}
+            cause = max(causes, key=causes.__getitem__)
+            tagged.append(Tagged(mention, odds["aside"], odds.get("idle", 0), sum(causes.values()), cause))
+        return tagged, encoded, pieces
+
+    def _is_doubted(self, word: Tagged) -> bool:
+        is_new = word.mention.kind == Kind.WORD and word.mention.text not in self.speller.lexicon
+        return word.doubt > (self.settings.max_doubt_of_new_word if is_new else self.settings.max_doubt)
+
+    def _works(self, choice: Choice, asked: AskBack, finder: Finder, previous: Query | None) -> bool:
+        """Whether it leads to an answer, or to another ask-back that has a way on."""
+        reading = choice.query or self._read(choice.question or "", finder, going_on_from(previous))
+        after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
+        return after is None or (after.text != asked.text and bool(after.choices))

@@ -23,6 +23,8 @@ def parse_catalogue(toml: str) -> Catalogue:
 def _layer(name: str, table: dict[str, str | list[str]]) -> LayerInfo:
     fields = [_field(field, held) for field, held in table.items() if not field.startswith("_")]
     join = Join(*table["_join"]) if "_join" in table else None
+    if join and join.field not in table:
+        fields.append(_field(join.field, "text"))
     unit = "m" if table["_kind"] == "raster" else None
     return LayerInfo.model_validate(
         {"name": name, "kind": table["_kind"], "count": FEATURES, "fields": fields, "join": join, "unit": unit}

@@ -11,6 +11,7 @@ from torch.nn import functional
 from geovec.query.reader.linking.linker import group_numbers
 from geovec.query.reader.linking.network import USES, NameNetwork
 from geovec.query.reader.network.base import fetch_base
+from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import LINKER_FILE, save_network
 from geovec_train.loop import Losses, Stage, Trainer
 from geovec_train.reader.corpus.files import TRAIN, read_places
@@ -58,7 +59,8 @@ def link_losses(network: NameNetwork, links: Links) -> Losses:
 
 def train_linker(out: Path, steps: int) -> None:
     trainer, random = Trainer(out, seed=0), Random(0)
-    network, places = NameNetwork(fetch_base()), list(read_places(TRAIN))
+    base = fetch_base()
+    network, places = NameNetwork(base, Splitter(base, reads_names=True)), list(read_places(TRAIN))
     speller = speller_of(Templates(), places, network.splitter)
     catalogues = [links_of(place.catalogue, linked_names(place), speller) for place in places]
     glossaries = (one for path in sorted(NAMES.glob("*.txt")) for one in read_glossaries(path))
@@ -81,7 +83,7 @@ def train_linker(out: Path, steps: int) -> None:
     heads = [each for name, each in network.named_parameters() if not name.startswith("encoder.")]
     trainer.run(
         Stage(
-            "linker",
+            "names",
             schedule,
             network,
             losses,

@@ -1,9 +1,10 @@
 """Turns a whole program into a query."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from geovec.query import schema
-from geovec.query.askback import AskBack, UnclearError
+from geovec.query.askback import AskBack, Choice, UnclearError
 from geovec.query.reader.building import fields, follow_ups
 from geovec.query.reader.building.clipping import clip_sizes
 from geovec.query.reader.building.cues import asks_for_each, says_total
@@ -15,12 +16,15 @@ from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.vocabulary import PARCEL_NOUNS
 from geovec.query.reader.mentions.words import stem
 from geovec.query.reader.network.grammar import STATISTICS, Tree
+from geovec.query.results.description import describe
 from geovec.query.schema import Features, Query
 from geovec.query.units import Unit
 
 SEARCHES = ("list", "count", "share_by_count", "groups", "groups_same", "having", "distinct")
 SIZES = [(schema.Shape(name="area"),), (schema.Shape(name="length"),)]
 OF_ALL = ("count", *STATISTICS.split())
+REPLIES = ("choose", "go_on", "cancel")
+DOCUMENTS = ("notices", "report", "shortlist")
 OF_ONE = ("profile", "values", "check", "total")
 
 
@@ -29,6 +33,12 @@ def build(program: Tree, parts: Parts) -> Query | AskBack:
     units = tuple(dict.fromkeys(mention.unit for mention in mentions if mention.unit))
     if program.symbol == "retarget" and any(one.text in ("tell", "describe") for one in mentions):
         program = Tree("profile", (*program.children, Tree()))
+    if program.symbol in REPLIES:
+        raise UnclearError("There is no open question for that to answer. Ask the whole question.")
+    if program.symbol in DOCUMENTS:
+        listed = _asked(replace(program, symbol="profile" if program.symbol == "report" else "list"), parts, units)
+        choice = Choice(label=describe(listed, parts.names.catalogue), query=listed)
+        return AskBack(text="GeoVec makes no documents. It can give the answer, for you to export.", choices=(choice,))
     if program.symbol in follow_ups.EDITS:
         query = follow_ups.edit(program, parts, units)
     elif program.symbol == "two":

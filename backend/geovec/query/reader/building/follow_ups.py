@@ -1,15 +1,17 @@
 """Follow-ups that edit the last query: "make it 500 ft", "what about B?", "in acres"."""
 
+from collections.abc import Callable
 from typing import Any
 
 from geovec.query.askback import Choice, UnclearError
+from geovec.query.nodes.node import Node
 from geovec.query.reader.building.parts import LIMITS, Parts, mention_of
 from geovec.query.reader.building.scope import SELECTION
 from geovec.query.reader.network.grammar import Tree
-from geovec.query.schema import Changes, Count, Features, Having, Quantity, Query, Summary
+from geovec.query.schema import Changes, Count, Features, FieldIs, Having, Quantity, Query, Summary
 from geovec.query.units import UNITS, Unit
 
-EDITS = ("change", "swap", "retarget", "restate", "top", "dropped", "added", "changes")
+EDITS = ("change", "swap", "retarget", "restate", "top", "dropped", "added", "changes", "drop_name", "drop_measure")
 
 
 def earlier(parts: Parts) -> Query:
@@ -32,7 +34,14 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
         which: Any = "both" if program.symbol == "changes" else program.symbol
         return Query(subject=query.subject, output=Changes(earlier=before, which=which), units=query.units)
     if program.symbol == "retarget":
-        return _retarget(query, parts.features(program.children[0]))
+        new = parts.features(program.children[0])
+        return _other_of_its_kind(query, new) or _retarget(query, new)
+    if program.symbol == "drop_name":
+        dropped = parts.features(program.children[0])
+        return _without(query, lambda node: _is_like(node, dropped))
+    if program.symbol == "drop_measure":
+        measure = parts.measure(program.children[0], query.subject)
+        return _without(query, lambda node: node == measure)
     *named, new = (parts.names.quantity(mention_of(child), None) for child in program.children)
     amounts = list(dict.fromkeys(node for node in query.walk() if isinstance(node, Quantity)))
     if named:
@@ -67,6 +76,37 @@ def _top(query: Query, limit: int | None) -> Query:
         raise UnclearError('The top by what? Say so, as in "the five largest of those".')
     ranked = query.subject.model_copy(update={"rank": rank.model_copy(update={"limit": limit, "skip": 0})})
     return query.model_copy(update={"subject": ranked})
+
+
+def _is_like(node: Node, named: Features) -> bool:
+    """Whether it names the same layer, or values of the same field."""
+    if named.layer:
+        return isinstance(node, Features) and node.layer == named.layer
+    return isinstance(node, FieldIs) and any(node.field == getattr(one, "field", None) for one in named.where)
+
+
+def _without(query: Query, is_dropped: Callable[[Node], bool]) -> Query:
+    kept = tuple(one for one in query.subject.where if not any(map(is_dropped, one.walk())))
+    if kept == query.subject.where:
+        raise UnclearError("The last question has no such condition to leave out. Ask the whole question.")
+    return query.model_copy(update={"subject": query.subject.model_copy(update={"where": kept})})
+
+
+def _other_of_its_kind(query: Query, new: Features) -> Query | None:
+    """After a question on one zone, category or parcel, "what about RB?" puts another in its place."""
+    nodes = [node for part in (query.subject, query.output) for node in part.walk()]
+    if new.single or new.letters:
+        named = {node for node in nodes if isinstance(node, Features) and (node.single or len(node.letters) == 1)}
+        return (
+            query.replacing(next(iter(named)), new)
+            if len(named) == 1 and query != Query(subject=next(iter(named)))
+            else None
+        )
+    if len(new.where) != 1 or not isinstance(value := new.where[0], FieldIs):
+        return None
+    held = {one for node in nodes if isinstance(node, Features) and node.layer == new.layer for one in node.walk()}
+    old = {one for one in held if isinstance(one, FieldIs) and one.field == value.field}
+    return query.replacing(old.pop(), value) if len(old) == 1 else None
 
 
 def _retarget(query: Query, new: Features) -> Query:

@@ -13,7 +13,7 @@ from geovec.query.reader.building.relations import TOWARDS, abutter_rules, relat
 from geovec.query.reader.building.same_row import on_the_same_row
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
-from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.network.grammar import BY_ROLE, NAMED, SHAPES, Tree
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity
 from geovec.query.units import PER, UNITS, Dimension
@@ -23,6 +23,7 @@ OPPOSITE_OPS = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 LIMITS = {"single": (1, 0), "pair": (2, 0), "all": (None, 0), "runner_up": (1, 1), "third": (1, 2)}
 COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over times twice total_in total_within peak
     trough spread share_above share_below area_above area_below""".split()  # noqa: SIM905
+NO_PHOTOGRAPHS = "GeoVec cannot tell what a photograph shows. Ask about a layer that holds it."
 ON_FIELDS = ("same_as", "empty", "flagged", "decade", "recent", "under_rule", "over_rule", "meets_rule")
 RASTER_STATISTICS = {"peak": "maximum", "trough": "minimum", "spread": "range"}
 BLANK_WORDS = {"empty", "blank", "null", "missing", "unknown", "recorded", "filled", "value", "entry"}
@@ -134,6 +135,8 @@ class Parts(Scope):
         symbol, children = tree.symbol, tree.children
         if symbol in SHAPES.split():
             return schema.Shape.model_validate({"name": symbol})
+        if symbol == "seen":
+            raise UnclearError(NO_PHOTOGRAPHS)
         if symbol in COMPUTED:
             return self._computed(tree, subject)
         if symbol in BY_ROLE.split():
@@ -260,6 +263,8 @@ class Parts(Scope):
             return [schema.Fits(width=width, length=length, **self.exclusions(children[2]))]
         if symbol in ON_FIELDS:
             return self._on_fields(tree, subject)
+        if symbol == "looks":
+            raise UnclearError(NO_PHOTOGRAPHS)
         if symbol == "corner_lot":
             return [schema.CornerLot(streets=self.names.streets())]
         if symbol == "between":
@@ -290,6 +295,8 @@ class Parts(Scope):
             case "flagged":
                 if flag := fields.flagged(measure, subject, self.names.catalogue):
                     return [flag]
+                if children[0].mention and children[0].mention.kind == Kind.NUMBER_FIELD:
+                    return [Compare(measure=measure, op=">", value=schema.Quantity(value=0))]
                 raise UnclearError("Should that field be shown, or tested? Ask for it first, or give a value.")
             case "decade" | "recent":
                 first, last = period(symbol, mention_of(children[1]), measure, self.names.question)

@@ -38,6 +38,8 @@ class Resolver:
 
     def referent(self, mention: Mention, layer: str | None = None) -> Referent:
         """`layer` is where to look first."""
+        if mention.odds:
+            return mention.referents[0]
         is_own = [
             each
             for each in mention.referents

@@ -29,9 +29,9 @@ class MarkedWord(NamedTuple):
 
 
 class NameNetwork(nn.Module):
-    def __init__(self, base: Path) -> None:
+    def __init__(self, base: Path, splitter: Splitter) -> None:
         super().__init__()
-        self.splitter = Splitter(base, reads_names=True)
+        self.splitter = splitter
         self.encoder = BaseEncoder(base, LAYERS, RANK, 2 * len(Kind) + len(Sort))
         self.spans = nn.Linear(self.encoder.width, 1 + 2 * len(USES))
         self.vector = nn.Linear(self.encoder.width, VECTOR)

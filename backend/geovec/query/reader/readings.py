@@ -1,0 +1,113 @@
+"""From the network's programs to queries, each with its probability."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from geovec.query.askback import AskBack, UnclearError
+from geovec.query.catalogue import Catalogue
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
+from geovec.query.reader.mentions.joining import kind_of
+from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.network.beam_search import Program
+from geovec.query.reader.network.grammar import Tree, parse
+from geovec.query.reader.sense import nonsense
+from geovec.query.schema import Query
+
+
+class Reading(NamedTuple):
+    """`unread` holds the words that it has no place for. With any, it can only be offered as a choice."""
+
+    probability: float
+    result: Query | AskBack
+    unread: tuple[Mention, ...] = ()
+
+
+@dataclass
+class Readings:
+    text: str
+    tagged: list[Tagged]
+    catalogue: Catalogue
+    previous: Query | None
+    checks: bool = True
+
+    @property
+    def names(self) -> Resolver:
+        return Resolver(self.text, [word.mention for word in self.tagged], self.catalogue)
+
+    def of(self, programs: list[Program]) -> list[Reading]:
+        """The likeliest first. Programs that differ only in form, such as in two symbols' order, pool their odds."""
+        pooled: dict[object, list[Reading]] = defaultdict(list)
+        for reading in (one for program in programs for one in self._of_program(program)):
+            pooled[in_order(reading.result), bool(reading.unread)].append(reading)
+        readings = (alike[0]._replace(probability=sum(one.probability for one in alike)) for alike in pooled.values())
+        return sorted(readings, key=lambda reading: -reading.probability)
+
+    def _of_program(self, program: Program) -> Iterator[Reading]:
+        unread: tuple[Mention, ...] = ()
+        if "unknown" in program.steps:
+            unread = (max(self.tagged, key=lambda word: word.doubt).mention,)
+        elif self.checks and (dropped := first_dropped(program.steps, self.tagged)):
+            unread = (dropped,)
+        for odds, mentions in self._linkings(program):
+            tree = without_unknowns(parse(program.steps, mentions))
+            result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
+            if isinstance(result, Query) and self.checks and (unit := idle_unit(result, mentions)):
+                unread = unread or (unit,)
+            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread)
+
+    def _linkings(self, program: Program) -> Iterator[tuple[float, list[Mention]]]:
+        """The names as they were best linked, and then with each one's other links in turn."""
+        mentions = self.names.mentions
+        linked = [at for at in dict.fromkeys(program.steps) if isinstance(at, int) and mentions[at].odds]
+        best = 1.0
+        for at in linked:
+            best *= mentions[at].odds[0]
+        yield best, mentions
+        for at in linked:
+            mention = mentions[at]
+            for referent, odds in zip(mention.referents[1:], mention.odds[1:], strict=True):
+                other = replace(mention, kind=kind_of((referent,), self.catalogue), referents=(referent,))
+                yield best * odds / mention.odds[0], [*mentions[:at], other, *mentions[at + 1 :]]
+
+    def _built(self, tree: Tree, names: Resolver) -> Query | AskBack | None:
+        try:
+            query = build(tree, Parts(names, self.previous))
+        except UnclearError as error:
+            return error.ask_back
+        except ValidationError:
+            return None  # The grammar allows a little more than the query does, such as an empty list.
+        if self.checks and isinstance(query, Query) and (fault := nonsense(query, self.catalogue)):
+            return AskBack(code="unsure", text=f"As I read that question, {fault}. Say it another way.")
+        return query
+
+
+def without_unknowns(program: Tree) -> Tree | None:
+    """The program without the conditions and columns that have an unknown part, if anything is then left to ask."""
+
+    def is_known(tree: Tree) -> bool:
+        return all(node.symbol != "unknown" for node in tree.walk())
+
+    if is_known(program):
+        return program
+    children = tuple(
+        child if child.symbol or child.mention else Tree(children=tuple(filter(is_known, child.children)))
+        for child in program.children
+    )
+    shorter = replace(program, children=children)
+    asks_something = any(child.children or child.mention for child in children)
+    return shorter if is_known(shorter) and asks_something else None
+
+
+def in_order(result: Query | AskBack) -> object:
+    """A key that is the same whatever the order of the subject's conditions."""
+    if isinstance(result, AskBack):
+        return result
+    bare = result.model_copy(update={"subject": result.subject.model_copy(update={"where": ()})})
+    return bare, frozenset(result.subject.where)

@@ -1,0 +1,97 @@
+"""Scores a reader on the corpus's development questions: `python -m geovec_train.reader.scoring [FOLDER]`."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+from geovec.query.askback import AskBack, UnclearError
+from geovec.query.catalogue import Catalogue
+from geovec.query.checking import check
+from geovec.query.reader import Reader
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.words import Speller
+from geovec.query.reader.network.grammar import parse
+from geovec.query.schema import Query
+from geovec_train.reader.corpus.alignment import Aligned, AlignmentError, align
+from geovec_train.reader.corpus.files import DEVELOPMENT, Place, read_places
+
+NOT_ASKED = ("term", "units", "before", "ignored")
+UNORDERED = ("where", "conditions", "values", "measures", "letters")
+
+
+class Case(NamedTuple):
+    """`meant` is None where the question must be declined."""
+
+    question: str
+    catalogue: Catalogue
+    previous: Query | None
+    meant: Query | None
+    aligned: Aligned
+
+
+def cases_of(places: Iterable[Place], speller: Speller) -> Iterator[Case]:
+    """Leaves out the labels that make no query, such as a reply's, and the follow-ups to them."""
+    for place in places:
+        finder, last = Finder(place.catalogue, speller), None
+        for question in place.questions:
+            previous, last = last if question.follows else None, None
+            try:
+                aligned = align(question, finder)
+            except AlignmentError:
+                continue
+            if {"unknown", "looks", "seen"}.isdisjoint(aligned.steps):
+                last = None if question.follows and not previous else meaning(aligned, place.catalogue, previous)
+                if last is None:
+                    continue
+            yield Case(question.text, place.catalogue, previous, last, aligned)
+
+
+def meaning(aligned: Aligned, catalogue: Catalogue, previous: Query | None) -> Query | None:
+    names = Resolver(aligned.text, [one.mention for one in aligned.tokens if one.tag != "aside"], catalogue)
+    try:
+        query = build(parse(aligned.steps, [one.mention for one in aligned.tokens]), Parts(names, previous))
+    except (UnclearError, ValidationError):
+        return None
+    return query if isinstance(query, Query) and check(query, catalogue) is None else None
+
+
+def essence(query: Query) -> str:
+    """The same for queries that differ only in their order or their wording."""
+
+    def plain(node: Any, key: str = "") -> Any:
+        if isinstance(node, dict):
+            return {name: plain(part, name) for name, part in node.items() if name not in NOT_ASKED}
+        if isinstance(node, list):
+            return sorted(map(plain, node), key=json.dumps) if key in UNORDERED else list(map(plain, node))
+        return node
+
+    return json.dumps(plain(query.model_dump(mode="json")))
+
+
+def verdict(case: Case, reading: Query | AskBack) -> str:
+    if isinstance(reading, Query) and not (asked := check(reading, case.catalogue)):
+        return "right" if case.meant and essence(reading) == essence(case.meant) else "wrong"
+    if case.meant is None:
+        return "right"
+    choices = reading.choices if isinstance(reading, AskBack) else asked.choices if asked else ()
+    return (
+        "one click" if any(one.query and essence(one.query) == essence(case.meant) for one in choices) else "asked back"
+    )
+
+
+def score(reader: Reader, cases: Iterable[Case]) -> dict[str, float]:
+    counts = Counter(verdict(case, reader.read(case.question, case.catalogue, case.previous)) for case in cases)
+    return {name: round(counts[name] / counts.total(), 3) for name in ("right", "one click", "asked back", "wrong")}
+
+
+if __name__ == "__main__":
+    loaded = Reader.load(Path(sys.argv[1]) if sys.argv[1:] else None)
+    print(score(loaded, cases_of(read_places(DEVELOPMENT), loaded.speller)))
