@@ -33,6 +33,12 @@ class Example(NamedTuple):
     hidden: frozenset[int] = frozenset()  # The names whose own words the network is not shown.
 
 
+def without_talk(example: Example) -> Example:
+    kept = [at for at, tag in enumerate(example.tags) if tag != "aside"]
+    steps = [step if isinstance(step, str) else kept.index(step) for step in example.steps]
+    return Example("", [example.mentions[at] for at in kept], [example.tags[at] for at in kept], steps)
+
+
 def junk_words(vocabulary: dict[str, int], embeddings: Tensor, lexicon: list[str]) -> list[str]:
     """English words that stand for things the data does not hold.
 

@@ -1,0 +1,1 @@
+"""Training the network that checks a reading against its question."""

@@ -1,0 +1,94 @@
+"""What the checker learns from: right readings, the reader's own other readings, and readings with one part changed."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+from random import Random
+
+from pydantic import ValidationError
+
+from geovec.query.askback import UnclearError
+from geovec.query.catalogue import Catalogue
+from geovec.query.checking import check
+from geovec.query.reader import Reader
+from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.follow_ups import EDITS
+from geovec.query.reader.building.parts import Parts
+from geovec.query.reader.building.resolver import Resolver
+from geovec.query.reader.checker import Checker, Pair
+from geovec.query.reader.mentions.mention import Mention
+from geovec.query.reader.network.grammar import SLOTS, Step, advance, parse, slots_of
+from geovec.query.reader.readings import without_unknowns
+from geovec.query.schema import Query
+from geovec_train.reader.examples import Example
+from geovec_train.reader.scoring import essence
+
+ASKED_OF_THE_READER = 0.15  # It costs as much as ten changed readings.
+LISTS = ("narrowing", "conditions", "measures")
+
+
+def pairs_of(
+    example: Example, catalogue: Catalogue, reader: Reader, checker: Checker, random: Random
+) -> Iterator[tuple[Pair, bool]]:
+    """A right reading and a wrong one. A question that must be declined has only the wrong one, without that part."""
+    if example.steps[0] in EDITS or "previous" in example.steps:
+        return
+    starts = accumulate((len(one.text) + 1 for one in example.mentions), initial=0)
+    mentions = [
+        replace(one, start=at, end=at + len(one.text)) for one, at in zip(example.mentions, starts, strict=False)
+    ]
+    names = Resolver(" ".join(one.text for one in mentions), mentions, catalogue)
+    if (meant := _query(example.steps, names)) is None:
+        return
+    is_right = "unknown" not in example.steps
+    yield checker.pair(names.question, meant, catalogue), is_right
+    if is_right:
+        asked = reader.interpret(mentions)[1] if random.random() < ASKED_OF_THE_READER else []
+        others = [*(list(one.steps) for one in asked), *(changed(example.steps, mentions, random) for _ in range(3))]
+        queries = (query for steps in others if (query := _query(steps, names)))
+        if wrong := next((query for query in queries if essence(query) != essence(meant)), None):
+            yield checker.pair(names.question, wrong, catalogue), False
+
+
+def _query(steps: list[Step], names: Resolver) -> Query | None:
+    try:
+        tree = without_unknowns(parse(steps, names.mentions))
+        query = build(tree, Parts(names, None)) if tree else None
+    except (UnclearError, ValidationError):
+        return None
+    return query if isinstance(query, Query) and check(query, names.catalogue) is None else None
+
+
+def changed(steps: list[Step], mentions: list[Mention], random: Random) -> list[Step]:
+    """One part is left out, negated, or put in the place of another."""
+    slots, at = slots_of(steps), random.randrange(len(steps))
+    step, slot, how = steps[at], SLOTS[slots[at]], random.random()
+    if slots[at] in LISTS and step not in slot.closers and how < 0.55:
+        if how < 0.35 or slots[at] == "measures":
+            return steps[:at] + steps[_end_of_item(steps, at, slots[at]) :]
+        return steps[:at] + (steps[at + 1 :] if step == "not" else ["not", *steps[at:]])
+    if isinstance(step, int):
+        alike = [
+            place
+            for place, one in enumerate(steps)
+            if isinstance(one, int) and mentions[one].kind == mentions[step].kind
+        ]
+        other = steps[random.choice(alike)]
+        return [other if one == step else step if one == other else one for one in steps]
+    if slots[at] == "narrowing" and step in ("highest", "lowest") and how < 0.3:
+        return [*steps[:at], "end", *steps[_end_of_item(steps, at, "narrowing") :]]
+    symbols = [
+        symbol
+        for symbol, after in slot.symbols.items()
+        if after == slot.symbols[step] and symbol != "unknown" and (symbol in slot.closers) == (step in slot.closers)
+    ]
+    return [*steps[:at], random.choice(symbols or [step]), *steps[at + 1 :]]
+
+
+def _end_of_item(steps: list[Step], at: int, slot: str) -> int:
+    step = steps[at]
+    stack = SLOTS[slot].symbols[step] if isinstance(step, str) else ()
+    while stack:
+        at += 1
+        stack = advance(stack, steps[at])
+    return at + 1
