@@ -57,7 +57,7 @@ def test_a_bad_line_of_a_batch_does_not_stop_the_rest(geovec, tmp_path):
         good,
         "{not json",
         "",
-        json.dumps({"question": "x" * 1001}),
+        json.dumps({"question": "x" * 4001}),
         "y" * 2_500_000,
         good.replace("352", "99999"),
         good,
@@ -68,7 +68,7 @@ def test_a_bad_line_of_a_batch_does_not_stop_the_rest(geovec, tmp_path):
     assert not fault
     assert [answer["status"] for answer in answers] == ["answered", *["error"] * 4, "answered"]
     assert "line 2" in answers[1]["text"]
-    assert "1,000 characters" in answers[2]["text"]
+    assert "4,000 characters" in answers[2]["text"]
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,7 @@ def test_each_limit_refuses_under_a_cap_on_memory(tmp_path):
         "over 4 GB; use": [sparse(tmp_path / "lots.geojson", 5 << 30), "How many?"],
         "'lots.zip' holds over 4 GB": [swelling_zip(tmp_path / "lots.zip"), "How many?"],
         "over 5,000,000 features": [many_features(tmp_path / "lots.gpkg"), "How many?"],
-        "over 1,000 characters": [SAMPLE, "lots " * 2_000_000],
+        "over 4,000 characters": [SAMPLE, "lots " * 2_000_000],
         "nested 16 deep": [SAMPLE, "--query", nested(20)],
         "recursion limit": [SAMPLE, "--query", nested(30_000)],
         "over 1 MB": [SAMPLE, "--query", sparse(tmp_path / "query.json", 1 << 30)],

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qgis.core import (
@@ -31,9 +31,11 @@ from ..project.crs import WGS84
 from ..project.features import LETTERS, FeatureRef, by_layer
 from ..project.layers import ProjectLayers, feature_name
 from ..project.snapshot import Snapshot
+from ..rules.notes import WordingNote, ignored_note
 from ..rules.privacy import Json, LayerField, needing_permission
 from ..rules.roles import LayerRole
 from ..rules.stand_ins import StandIns
+from ..rules.wordings import rewrite
 from .queries import is_about_picture
 
 POLL_MILLISECONDS = 100
@@ -48,6 +50,9 @@ class Question:
 
     `point` is a longitude and a latitude. `view` is the map as the user sees it. `send` names private fields
     that a server may get for this question alone.
+
+    A `verbatim` text is read without the project's corrections and terms. A question that goes on from an ask-back has
+    its `notes` on them, the talk that it `ignored`, and the `correction` that is still to be kept.
     """
 
     text: str
@@ -58,12 +63,20 @@ class Question:
     means: str = ""
     view: QgsMapSettings | None = None
     send: list[str] = field(default_factory=list)
+    verbatim: bool = False
+    notes: list[WordingNote] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    correction: tuple[str, str] | None = None
 
 
 class QuestionRun:
     def __init__(self, question: Question, project_layers: ProjectLayers) -> None:
         self.question = question
         self.project_layers = project_layers
+        self.words, self.notes = question.text, question.notes  # The words that are read, and how they came about.
+        if not (question.query or question.verbatim):
+            self.words, self.notes = rewrite(question.text, project_layers.state.wordings, question.means)
+        self.ignored = question.ignored
         self.scene: Scene | None = None
         self.unshared: list[list[str]] = []  # The [layer id, field] pairs that the answer asks leave to send.
         self._marks: StandIns
@@ -85,13 +98,14 @@ class QuestionRun:
         Sets `scene` if there is something to ask the model.
         """
         try:
-            return await self._measure(client)
+            answer = await self._measure(client)
+            return answer and self._noted(answer)
         finally:
             self._feedback.cancel()  # Ends any reading that a cancelled question left behind.
 
     async def _measure(self, client: Client) -> Answer | None:
         question, project_layers, local = self.question, self.project_layers, client.address.local
-        words = question.means or project_layers.state.corrections.get(question.text, question.text)
+        words = self.words
         self._selected = await in_background(self._read_selection)
         catalogue = await in_background(self._catalogue, None if question.query else words, not local)
         layers = {layer["name"]: layer for layer in catalogue["layers"]}
@@ -101,6 +115,7 @@ class QuestionRun:
         reading = await self._read(client, words, catalogue)
         if reading.answer:
             return reading.answer
+        self.ignored = reading.ignored or self.ignored
         needed = [(need.layer, name) for need in reading.needs for name in need.fields]
         sent = [] if local else needing_permission(reading.query, needed, catalogue)
         if request := self._permission_request(client, reading.query, sent):
@@ -135,16 +150,21 @@ class QuestionRun:
     async def ask_model(self, client: Client, picture: bytes, explain: bool = False, overlays: bool = False) -> Answer:
         """The measured answer again with the model's beside it, or the model's alone if it is about the picture."""
         (image,) = await upload(client, [picture])
-        wanted = {"question": self.question.text, "image": image, "explain": explain, "overlays": overlays}
+        wanted = {"question": self.words, "image": image, "explain": explain, "overlays": overlays}
         request = {**self._request, **wanted, "checkpoint": client.checkpoint}
         job = parse(Job, await self._call(client, "POST", "jobs", request))
         try:
             while job.answer is None:
                 await sleep(POLL_MILLISECONDS)
                 job = parse(Job, await self._call(client, "GET", f"jobs/{job.id}"))
-            return await in_background(self.project_layers.with_names, job.answer)
+            return self._noted(await in_background(self.project_layers.with_names, job.answer))
         finally:
             Flow(client.call("DELETE", f"jobs/{job.id}"))
+
+    def _noted(self, answer: Answer) -> Answer:
+        ignored = answer.ignored or self.ignored
+        notes = [*self.notes, ignored_note(ignored)] if ignored and answer.answered else self.notes
+        return replace(answer, ignored=ignored, notes=[*(note.text for note in notes), *answer.notes])
 
     async def _read(self, client: Client, words: str, catalogue: Json) -> Reading:
         question = self.question

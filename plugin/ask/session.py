@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from qgis.core import QgsFeedback, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
@@ -16,7 +18,7 @@ from ..project.layers import ProjectLayers
 from ..project.state import HistoryEntry, ProjectState
 from ..results.table import TableBuilder
 from ..rules.privacy import Json
-from ..rules.replies import chosen, filled_in
+from ..rules.replies import resolve_reply
 from .latest_answer import LatestAnswer, summary
 from .model_requests import ModelRequests
 from .queries import holds_pick
@@ -28,6 +30,7 @@ class Session(QObject):
     looking = pyqtSignal()
     failed = pyqtSignal(str)
     answered = pyqtSignal(object)
+    dismissed = pyqtSignal()
     table_changed = pyqtSignal()
     state_replaced = pyqtSignal()
 
@@ -84,45 +87,59 @@ class Session(QObject):
         if not self._reading_ahead.running:
             self._reading_ahead.start(self._read_ahead())
 
-    def ask(self, text: str, query: Json | None = None, adjusted: bool = False, means: str = "") -> None:
-        """An `adjusted` query no longer says what the text does, so the model, which reads the text, is not asked.
+    def ask(self, text: str, query: Json | None = None, adjusted: bool = False) -> None:
+        """An `adjusted` query no longer says what the text does, so the model, which reads the text, is not asked."""
+        self._start(Question(text, query=query), adjusted)
 
-        `means` is a plainer wording. If that is answered, the pair is kept as a correction.
-        """
-        subject = self.subject
-        selection = list(subject.selection.features)
-        question = Question(text, selection, subject.point, query, self._previous(), means, subject.view())
-        self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
-        self.busy_changed.emit()
+    def ask_verbatim(self, text: str) -> None:
+        """Asks the latest question again, without the project's corrections and terms."""
+        self._start(Question(text, verbatim=True), instead=True)
+
+    def correct(self, text: str, means: str) -> None:
+        """Asks a plainer wording in place of the latest question. If that is answered, the pair is kept."""
+        self._start(Question(text, means=means, correction=(text, means)), instead=True)
 
     def submit(self, text: str) -> None:
         """What is typed after an ask-back may be a reply to it."""
         asked = self.latest.answer if self.latest and not self.latest.answer.answered else None
-        at = chosen(text, [choice.label for choice in asked.choices]) if asked else None
-        if asked and at is not None:
-            self.choose(asked.choices[at])
+        reply = asked and resolve_reply(text, [choice.label for choice in asked.choices], asked.blank)
+        if not (asked and reply):
+            self.ask(text)
+        elif reply.choice is not None:
+            self.choose(asked.choices[reply.choice])
+        elif reply.question:
+            self.choose(Choice(text, reply.question))
         else:
-            self.ask(filled_in(text, asked.blank if asked else None) or text)
+            self._dismiss()
 
     def choose(self, choice: Choice) -> None:
-        """Takes one of the latest ask-back's choices."""
-        if self.latest and choice.keep:
-            self.latest.run.project_layers.keep(choice.keep)
-        if self.latest and choice.query:
-            self.ask_again(self.latest.record, choice.query)
-        else:
-            self.ask(choice.question or choice.label)
+        """Takes one of the latest answer's choices."""
+        if self.latest is None:
+            return
+        run = self.latest.run
+        if choice.keep:
+            run.project_layers.keep(choice.keep)
+        if choice.query:
+            self.ask_again(self.latest.record, choice.query, choice.ignored)
+        else:  # Its words have been rewritten once already.
+            text, taught = choice.question or choice.label, run.question.correction
+            question = Question(text, verbatim=True, notes=run.notes, correction=taught and (taught[0], text))
+            self._start(question, instead=True)
 
     def adjust(self, record: HistoryEntry, query: Json) -> None:
         """The earlier subject goes along, so that the next question can ask what changed."""
         earlier = (record.answer.query or query)["subject"]
         self.ask_again(record, query if earlier == query["subject"] else {**query, "before": earlier})
 
-    def ask_again(self, record: HistoryEntry, query: Json | None = None) -> None:
+    def ask_again(self, record: HistoryEntry, query: Json | None = None, ignored: list[str] | None = None) -> None:
         """With the record's own letters and point, on the layers as they are now."""
         letters = [FeatureRef(layer, feature) for layer, feature, _ in record.letters]
+        question = Question(record.question, query=query or record.answer.query)
         if self.latest is not None and self.latest.record is record:
-            letters = self.latest.run.question.selection
+            run, answer = self.latest.run, self.latest.answer
+            letters = run.question.selection
+            question.notes, question.ignored = run.notes, ignored or answer.ignored
+            question.correction = None if answer.answered else run.question.correction
         if len(letters) < record.selected:
             self.failed.emit(tr("That selection was too large to keep: select it again and type the question."))
         elif not all(map(self.project.mapLayer, [record.parcels, *(ref.layer for ref in letters)])):
@@ -131,7 +148,7 @@ class Session(QObject):
             self.state.parcels = record.parcels
             self.subject.selection.replace(letters)
             self.subject.set_point(record.point)
-            self.ask(record.question, query or record.answer.query, record.adjusted or query is not None)
+            self._start(question, record.adjusted or query is not None)
 
     def share_and_ask(self, asked: LatestAnswer) -> None:
         """Lets the server have the fields that it asked for, from now on."""
@@ -155,6 +172,25 @@ class Session(QObject):
 
     def report(self, error: BaseException) -> None:
         self.failed.emit(explain(error))
+
+    def _start(self, question: Question, adjusted: bool = False, instead: bool = False) -> None:
+        """A question that is asked `instead` of the latest goes on from what that went on from."""
+        subject = self.subject
+        previous = self.latest.run.question.previous if instead and self.latest else self._previous()
+        selection = list(subject.selection.features)
+        question = replace(question, selection=selection, point=subject.point, previous=previous, view=subject.view())
+        self._asking.start(self._answer(question, adjusted)).finished.connect(self.busy_changed)
+        self.busy_changed.emit()
+
+    def _dismiss(self) -> None:
+        """Drops the latest ask-back. A follow-up still goes on from the answer before it."""
+        self.state.history = [
+            record for record in self.state.history if not self.latest or record is not self.latest.record
+        ]
+        self.latest = None
+        self.save()
+        self.dismissed.emit()
+        self.table_changed.emit()
 
     def _previous(self) -> Json | None:
         """What a follow-up goes on from. Once the user has chosen anew, "it" no longer means the model's pick."""
@@ -182,8 +218,8 @@ class Session(QObject):
             answer = await run.ask_model(client, picture.png)
         if answer.status == "error":
             raise UserError(answer.text)
-        if question.means and (answer.answered or run.unshared):
-            self.state.correct(question.text, question.means)
+        if question.correction and answer.answered:
+            self.state.wordings.correct(*question.correction)
         letters, selected = run.letters(), len(question.selection)
         parcels = run.project_layers.parcels.id
         record = HistoryEntry(question.text, summary(answer), parcels, letters, selected, question.point, adjusted)

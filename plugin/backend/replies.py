@@ -34,6 +34,7 @@ class Choice:
     question: str | None = None
     query: Json | None = None
     keep: Json | None = None
+    ignored: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -97,6 +98,9 @@ class Answer:
     value: Any = None
     explanation: str | None = None
     blank: str | None = None
+    understood: str | None = None
+    unread: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
     query: Json | None = None
     notes: list[str] = field(default_factory=list)
     features: list[FeatureId] = field(default_factory=list)
@@ -128,6 +132,7 @@ class Reading:
     """A query and what it needs, or else an answer that asks back."""
 
     query: Json
+    ignored: list[str] = field(default_factory=list)
     needs: list[Need] = field(default_factory=list, metadata={"kind": Need})
     answer: Answer | None = field(default=None, metadata={"kind": Answer})
 

@@ -6,6 +6,8 @@ from concurrent.futures import CancelledError
 from qgis.core import Qgis, QgsMessageLog
 from qgis.PyQt.QtCore import QCoreApplication
 
+from ..rules.wordings import WordingsError
+
 
 class UserError(Exception):
     """Something the user can put right. The message is one sentence with the cause and the remedy."""
@@ -25,7 +27,7 @@ def tr(text: str) -> str:
 
 def explain(error: BaseException) -> str:
     """One sentence for any error. An unexpected one also leaves its traceback in QGIS's log."""
-    if isinstance(error, UserError):
+    if isinstance(error, (UserError, WordingsError)):
         return str(error)
     if isinstance(error, CancelledError):
         return tr("Cancelled.")

@@ -61,6 +61,19 @@ def button(title: str, icon: str = "", on_click: Callable[[], Any] | None = None
     return made
 
 
+def wide_button(title: str, on_click: Callable[[], Any]) -> QToolButton:
+    """A button as wide as the panel, whose title wraps."""
+    made, label = button("", on_click=on_click), text(title)
+    made.setAccessibleName(title)
+    made.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    label.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    label.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
+    layout = QVBoxLayout(made)
+    layout.setContentsMargins(6, 3, 6, 3)
+    layout.addWidget(label)
+    return made
+
+
 def menu_button(title: str, fill: Callable[[QMenu], None]) -> QToolButton:
     """A button whose menu is filled afresh each time it opens."""
     made = button(title)

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from functools import partial
 
-from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication, QFrame, QInputDialog, QMenu, QVBoxLayout, QWidget
 
 from ..ask.session import Session
 from ..backend.replies import Answer
 from ..common.messages import tr
-from ..common.widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text
+from ..common.widgets import AMBER, BLUE, PURPLE, add_action, button, menu_button, notice, row, text, wide_button
 from ..project.features import LETTERS
 from ..project.state import HistoryEntry
+from ..rules.notes import ignored_note, quoted
 from .adjust import QueryEditor
 from .model_box import ModelBox, fill_model_menu
 from .model_inputs import save_inputs, show_picture
+from .question_label import question_label
 
 NAMED_LETTERS = 6
 
@@ -30,6 +32,7 @@ class Card(QFrame):
         self.record = record
         self._session = session
         self._latest = session.latest if session.latest and session.latest.record is record else None
+        self._is_rewritten = bool(self._latest and self._latest.run.notes and not self._latest.run.question.verbatim)
         self.editor: QueryEditor | None = None
         answer = record.answer
         self.setFrameShape(QFrame.Shape.StyledPanel)
@@ -38,7 +41,7 @@ class Card(QFrame):
         layout.setSpacing(4)
 
         answered = answer.answered
-        self.question = text(record.question + (tr(" (adjusted)") if record.adjusted else ""), bold=True)
+        self.question = question_label(record, whole=bool(self._latest) and not answered)
         by_model = answered and answer.source == "model"
         self.source = text(tr("The model's answer, not a measurement:"), quiet=True) if by_model else None
         self.text = notice(answer.text, PURPLE if by_model else BLUE if answered else AMBER)
@@ -55,7 +58,8 @@ class Card(QFrame):
             kept = tr("GeoVec then asks no more for these fields. You can take that back in Settings.")
             parts += [row(share, None), text(kept, quiet=True)]
         elif self._latest:
-            parts.append(row(button(tr("Say what I meant…"), on_click=self._correct), None))
+            verbatim = [button(tr("Ask as typed"), "", self._ask_verbatim)] if self._is_rewritten else []
+            parts.append(row(button(tr("Say what I meant…"), on_click=self._correct), *verbatim, None))
         for part in parts:
             if part is not None:
                 layout.addWidget(part)
@@ -66,15 +70,21 @@ class Card(QFrame):
         parts: list[QWidget] = []
         if answer.reading:
             parts.append(text(tr("Read as: {reading}").format(reading=answer.reading), quiet=True))
+        if answer.understood:
+            parts.append(text(tr("Understood: {reading}").format(reading=answer.understood)))
+        if answer.unread:
+            parts.append(text(tr("Not understood: {words}").format(words=quoted(answer.unread))))
+        if answer.ignored and not answer.answered:
+            parts.append(text(ignored_note(answer.ignored).text, quiet=True))
         if len(answer.steps) > 1:
             self.steps = text(
                 "\n".join(tr("{remaining:,} left: {condition}").format(**vars(step)) for step in answer.steps)
             )
             parts.append(self.steps)
         parts += [text(tr("Note: {note}").format(note=note), quiet=True) for note in answer.notes]
-        for choice in answer.choices:
-            label = self.fontMetrics().elidedText(choice.label, Qt.TextElideMode.ElideRight, 280)
-            parts.append(row(button(label, on_click=partial(self._session.choose, choice)), None))
+        for number, choice in enumerate(answer.choices, 1):
+            title = choice.label if answer.answered else f"{number}. {choice.label}"
+            parts.append(wide_button(title, partial(self._session.choose, choice)))
         return parts
 
     def _actions(self) -> list[QWidget | None]:
@@ -109,6 +119,8 @@ class Card(QFrame):
         add_action(menu, tr("Save question…"), self._save_question)
         if self._latest:
             add_action(menu, tr("Say what I meant…"), self._correct)
+            if self._is_rewritten:
+                add_action(menu, tr("Ask as typed"), self._ask_verbatim)
             fill_model_menu(self._latest, self._session.model, menu)
         if self._latest and (picture := self._latest.picture):
             add_action(menu, tr("See the model's picture"), partial(show_picture, picture.png, self.window()))
@@ -117,14 +129,17 @@ class Card(QFrame):
 
     def _correct(self) -> None:
         question, session = self.record.question, self._session
-        prompt = tr("Put the question more plainly. GeoVec keeps the pair in the project, and can be trained on it.")
-        means, accepted = QInputDialog.getText(self.window(), tr("Say what I meant"), prompt, text=question)
+        prompt = tr("Put the question more plainly.\nGeoVec will read it, and others like it, that way from now on.")
+        means, accepted = QInputDialog.getMultiLineText(self.window(), tr("Say what I meant"), prompt, question)
         if accepted and means.strip() not in ("", question):
-            session.ask(question, means=means.strip())
+            session.correct(question, means.strip())
+
+    def _ask_verbatim(self) -> None:
+        self._session.ask_verbatim(self.record.question)
 
     def _save_question(self) -> None:
         record, session = self.record, self._session
-        suggested = record.answer.reading if record.adjusted else record.question
+        suggested = record.answer.reading if record.adjusted else " ".join(record.question.split())
         name, accepted = QInputDialog.getText(self.window(), tr("Save question"), tr("Name"), text=suggested)
         if accepted and name:
             entry = {"question": record.question, "query": record.answer.query, "adjusted": record.adjusted}

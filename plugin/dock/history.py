@@ -37,6 +37,7 @@ class History(QScrollArea):
         self.setBackgroundRole(QPalette.ColorRole.Base)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         session.state_replaced.connect(self._update)
+        session.dismissed.connect(self._update)
         session.answered.connect(self._on_answer)
         session.model.changed.connect(self._update)
         session.project.layersAdded.connect(self._offer_sample)

@@ -14,9 +14,11 @@ from ..common.messages import tr
 from ..common.widgets import RED, add_action, button, menu_button, notice, row, text
 from ..project.state import HistoryEntry, has_shapes
 
+FEWEST_LINES, MOST_LINES = 2, 8
+
 
 class QuestionEdit(QPlainTextEdit):
-    """Shows a long question whole. Enter asks it, and Tab moves on."""
+    """Grows with a long question. Enter asks it, Shift+Enter begins a new line, and Tab moves on."""
 
     begun = pyqtSignal()
     entered = pyqtSignal()
@@ -24,24 +26,35 @@ class QuestionEdit(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__()
         self.setTabChangesFocus(True)
-        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 14)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
 
     def text(self) -> str:
-        return " ".join(self.toPlainText().split())
+        return self.toPlainText().strip()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.entered.emit()
-        else:
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            was_empty = self.document().isEmpty()
             super().keyPressEvent(event)
-            if len(self.toPlainText()) == 1:
+            if len(self.toPlainText()) == 1 or (was_empty and self.text()):
                 self.begun.emit()
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        else:
+            self.entered.emit()
+
+    def _fit(self) -> None:
+        lines = min(
+            max(round(self.document().size().height()), FEWEST_LINES), MOST_LINES
+        )  # A plain text's is in lines.
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14)
 
 
 class QuestionBox(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
+        self._submitted = ""
         self.input = QuestionEdit()
         self.input.setPlaceholderText(tr("Ask about your parcels…"))
         self.input.setAccessibleName(tr("Question"))
@@ -69,6 +82,7 @@ class QuestionBox(QWidget):
         session.busy_changed.connect(self._show_busy)
         session.looking.connect(self.looking.show)
         session.answered.connect(self._on_answer)
+        session.dismissed.connect(self.input.clear)
         session.failed.connect(self.show_error)
         session.subject.failed.connect(self.show_error)
         self._show_busy()
@@ -84,6 +98,7 @@ class QuestionBox(QWidget):
 
     def _ask(self) -> None:
         if question := self.input.text():
+            self._submitted = question
             self._session.submit(question)
         else:
             self.show_error(tr("There is no question yet: type one, or take one from Examples."))
@@ -95,8 +110,9 @@ class QuestionBox(QWidget):
             self.show_error(tr("Stopped before there was an answer: press Ask to try again."))
 
     def _on_answer(self, record: HistoryEntry) -> None:
-        """The question stays. Once it is answered it is selected, so that typing replaces it."""
-        if record.answer.answered and self.input.text() == record.question:
+        """The question stays. Unless it is to be reworded it is selected, so that typing replaces it."""
+        answer = record.answer
+        if (answer.answered or answer.choices) and self.input.text() in (record.question, self._submitted):
             self.input.selectAll()
 
     def _show_busy(self) -> None:

@@ -46,7 +46,7 @@ class AskQuestion(Algorithm):
         )
 
     def question_parameter(self) -> QgsProcessingParameterString:
-        return QgsProcessingParameterString("QUESTION", tr("Question"))
+        return QgsProcessingParameterString("QUESTION", tr("Question"), multiLine=True)
 
     def question(self, text: str, state: ProjectState) -> Question:
         return Question(text)

@@ -11,12 +11,27 @@ from qgis.core import Qgis, QgsMapLayer, QgsProject, QgsVectorLayer
 
 from ..backend.replies import Answer, parse
 from ..common.messages import UserError, tr
+from ..rules.wordings import Wordings
 from .raster_band import holds_values
 
-VERSION = 2  # Version 1 had no `shared_fields`, `roles` or `abutters`.
-KEPT = ("status", "code", "source", "text", "reading", "notes", "query", "choices", "steps", "model", "explanation")
+VERSION = 2  # Version 1 had no `shared_fields`, `roles`, `abutters` or `definitions`.
+KEPT = (
+    "status",
+    "code",
+    "source",
+    "text",
+    "reading",
+    "notes",
+    "query",
+    "choices",
+    "steps",
+    "model",
+    "explanation",
+    "understood",
+    "unread",
+    "ignored",
+)
 MAX_HISTORY = 30
-MAX_CORRECTIONS = 200
 PARCEL_WORDS = re.compile(r"parcel|parzell|lot|plot|cadast|catast|flurst|perceel|propert", re.IGNORECASE)
 ID_WORDS = re.compile(r"(^|_)(id|idu|apn|pin|ref)$|^(parcel|map_?par)", re.IGNORECASE)
 
@@ -38,7 +53,8 @@ class HistoryEntry:
 class ProjectState:
     """Layers are named by their ids. `columns` holds [relation id or "", field] pairs for the results table.
 
-    `corrections` gives, for a question that was misread, the plainer wording that the user meant.
+    `corrections` gives, for a question that was misread, the plainer wording that the user meant, and `definitions`
+    the same for a term of the office's own. `terms` are its words for a field's values.
     `shared_fields` gives, for a server's URL, the [layer, field] pairs that the user has allowed it to get.
     `roles` holds each layer's corrections, as `rules.roles.infer_roles` takes them. `abutters` is the chosen rule.
     """
@@ -53,6 +69,7 @@ class ProjectState:
     terms: list[dict[str, Any]] = field(default_factory=list)
     saved: dict[str, dict[str, Any]] = field(default_factory=dict)
     corrections: dict[str, str] = field(default_factory=dict)
+    definitions: dict[str, str] = field(default_factory=dict)
     roles: dict[str, dict[str, Any]] = field(default_factory=dict)
     abutters: str | None = None
     history: list[HistoryEntry] = field(default_factory=list)
@@ -76,11 +93,10 @@ class ProjectState:
         others = [other for other in self.history if _asked(other) != _asked(record)]
         self.history = [record, *others][:MAX_HISTORY]
 
-    def correct(self, question: str, means: str) -> None:
-        if question not in self.corrections and len(self.corrections) >= MAX_CORRECTIONS:
-            message = tr("A project keeps {count} corrected questions: remove some in Settings, then correct this one.")
-            raise UserError(message.format(count=MAX_CORRECTIONS))
-        self.corrections[question] = means
+    @property
+    def wordings(self) -> Wordings:
+        """To be read or changed in place."""
+        return Wordings(self.corrections, self.definitions, self.terms)
 
     def corrections_of(self, layer: str, field_name: str | None = None) -> dict[str, Any]:
         """The role and the unit that the user gave a layer or one of its fields, to be changed in place."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from copy import deepcopy
+
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QDialog, QDialogButtonBox, QTabWidget, QVBoxLayout, QWidget
 
@@ -23,8 +25,12 @@ class SettingsDialog(QDialog):
         self.data = DataPage(session.project, session.state)
         self.roles = RolesPage(session.project, session.state)
         self.finished.connect(self.roles.loading.cancel)
-        self.terms = TermsPage(session.project, session.state)
-        self.corrections = CorrectionsPage(session.project, session.state)
+        self._wordings = deepcopy(session.state.wordings)
+        self.terms = TermsPage(session.project, session.state, self._wordings)
+        self.corrections = CorrectionsPage(session.project, session.state, self._wordings)
+        for page in (self.terms, self.corrections):
+            page.file.imported.connect(self.terms.show_entries)
+            page.file.imported.connect(self.corrections.show_entries)
         self.backend = BackendPage(session.connection)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.data, tr("Layers and fields"))
@@ -44,6 +50,10 @@ class SettingsDialog(QDialog):
             self.tabs.setCurrentWidget(self.backend)
 
     def accept(self) -> None:
+        for page in (self.terms, self.corrections):
+            if not page.keep_entry():
+                self.tabs.setCurrentWidget(page)
+                return
         try:
             self.backend.apply()
         except UserError as error:
@@ -52,8 +62,8 @@ class SettingsDialog(QDialog):
             return
         self.data.apply()
         self.roles.apply()
-        self.terms.apply()
-        self.corrections.apply()
+        state, wordings = self._session.state, self._wordings
+        state.corrections, state.definitions, state.terms = wordings.corrections, wordings.definitions, wordings.terms
         self._session.save()
         self._session.subject.refresh()
         super().accept()

@@ -1,49 +1,73 @@
-"""The office's own words for a field's values, such as "vacant"."""
+"""The office's own terms: for other words, as "lot coverage" is, or for some of a field's values, as "vacant" is."""
 
 from __future__ import annotations
 
 from qgis.core import Qgis, QgsProject
 from qgis.gui import QgsCheckableComboBox, QgsFieldComboBox, QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QFormLayout, QLineEdit, QListWidget, QWidget
+from qgis.PyQt.QtWidgets import QLineEdit
 
 from ..common.messages import tr
-from ..common.widgets import button, row, text
 from ..project.snapshot import plain
 from ..project.state import ProjectState
 from ..rules.listing import MAX_LISTED
 from ..rules.numbers import as_text
+from ..rules.wordings import Wordings
+from .wordings_page import WordingsPage
 
 
-class TermsPage(QWidget):
-    def __init__(self, project: QgsProject, state: ProjectState) -> None:
-        super().__init__()
-        self._state = state
-        self._terms = list(state.terms)
-        self.word = QLineEdit()
-        self.word.setPlaceholderText("vacant")
+class TermsPage(WordingsPage):
+    def __init__(self, project: QgsProject, state: ProjectState, wordings: Wordings) -> None:
+        super().__init__(project, state, wordings)
+        self._project = project
+        self.word = QLineEdit(placeholderText=tr("sensitive site"))
+        self.means = QLineEdit(placeholderText=tr("school or park"))
         self.layer = QgsMapLayerComboBox()
         self.layer.setFilters(Qgis.LayerFilter.HasGeometry)
         self.layer.setLayer(state.parcel_layer(project))
         self.field = QgsFieldComboBox()
         self.field.setLayer(self.layer.currentLayer())
         self.values = QgsCheckableComboBox()
-        self.add = button(tr("Add"), on_click=self._add)
-        self.list = QListWidget()
-        form = QFormLayout(self)
-        form.addRow(text(tr("Give a word of your own to some of a field's values, then use it in questions.")))
-        form.addRow(tr("Word"), self.word)
-        form.addRow(tr("Layer"), self.layer)
-        form.addRow(tr("Field"), self.field)
-        form.addRow(tr("Values"), self.values)
-        form.addRow(row(self.add, button(tr("Remove"), on_click=self._remove), None))
-        form.addRow(self.list)
         self.layer.layerChanged.connect(self.field.setLayer)
         self.field.fieldChanged.connect(self._list_values)
-        self._show()
+        self.means.textChanged.connect(self._offer_values)
+        about = tr(
+            "Say what a term of your own means in plainer words, or give it to some of a field's values. "
+            "Then use it in any question."
+        )
+        of_values = {tr("Or layer"): self.layer, tr("Field"): self.field, tr("Values"): self.values}
+        self.lay_out(about, {tr("Term"): self.word, tr("Means"): self.means, **of_values})
 
-    def apply(self) -> None:
-        self._add()
-        self._state.terms = self._terms
+    def entries(self) -> dict[str, str]:
+        of_values = {term["word"]: f"{term['field']} = {'; '.join(term['values'])}" for term in self.wordings.terms}
+        return {**self.wordings.definitions, **of_values}
+
+    def fill_form(self, words: str) -> None:
+        self.word.setText(words)
+        self.means.setText(self.wordings.definitions.get(words, ""))
+        self.values.deselectAllOptions()
+        for term in (term for term in self.wordings.terms if term["word"] == words):
+            self.layer.setLayer(self._project.mapLayer(term["layer"]))
+            self.field.setField(term["field"])
+            self._list_values(self.field.currentField())
+            self.values.addItems([value for value in term["values"] if self.values.findText(value) < 0])
+            self.values.setCheckedItems(term["values"])
+
+    def typed(self) -> str:
+        return self.word.text().strip()
+
+    def store(self, wordings: Wordings) -> None:
+        values, layer = self.values.checkedItems(), self.layer.currentLayer()
+        if values and layer is not None and not self.means.text():
+            wordings.name_values(self.typed(), self.field.currentField(), values, layer.id())
+        else:
+            wordings.define(self.typed(), self.means.text())
+
+    def forget(self, wordings: Wordings, words: str) -> None:
+        wordings.forget_term(words)
+
+    def _offer_values(self, means: str) -> None:
+        for part in (self.layer, self.field, self.values):
+            part.setEnabled(not means)
 
     def _list_values(self, name: str) -> None:
         self.values.clear()
@@ -51,21 +75,3 @@ class TermsPage(QWidget):
             layer = self.layer.currentLayer()
             values = layer.uniqueValues(layer.fields().indexOf(name), MAX_LISTED)
             self.values.addItems(sorted({as_text(plain(value)) for value in values} - {""}))
-
-    def _add(self) -> None:
-        word, values = self.word.text().strip(), self.values.checkedItems()
-        if word and values:
-            place = {"layer": self.layer.currentLayer().id(), "field": self.field.currentField()}
-            self._terms = [term for term in self._terms if term["word"] != word]
-            self._terms.append({"word": word, **place, "values": values})
-            self.word.clear()
-            self._show()
-
-    def _remove(self) -> None:
-        if self.list.currentRow() >= 0:
-            del self._terms[self.list.currentRow()]
-            self._show()
-
-    def _show(self) -> None:
-        self.list.clear()
-        self.list.addItems(f"{term['word']}: {term['field']} = {'; '.join(term['values'])}" for term in self._terms)

@@ -19,6 +19,7 @@ from ..project.layers import ProjectLayers
 from ..project.snapshot import Snapshot
 from ..rules.roles import LayerRole
 from ..rules.stand_ins import StandIns
+from ..rules.wordings import rewrite
 
 DEFAULT_MINUTES, MAX_MINUTES = 12, 240
 MAX_NAME_LENGTH = 200
@@ -76,7 +77,9 @@ def status_line(training: Training) -> str:
 
 async def corrected_questions(project_layers: ProjectLayers, private: bool, feedback: QgsFeedback) -> dict[str, Any]:
     """The project's corrections, with the catalogue against which they are read."""
-    pairs = dict(project_layers.state.corrections)
+    state = project_layers.state
+    # The trainer knows none of the office's terms, so it gets each plain wording as it is read.
+    pairs = {asked: rewrite(asked, state.wordings, means).text for asked, means in state.corrections.items()}
     words = " ".join([*pairs, *pairs.values()])
     catalogue = await in_background(project_catalogue, project_layers, words, private, feedback)
     catalogue["terms"] = StandIns(catalogue, local=not private).terms(catalogue["terms"], words)

@@ -149,7 +149,9 @@ def select(until):
 
 @pytest.fixture
 def press():
-    return lambda widget, title: next(one for one in widget.findChildren(QToolButton) if one.text() == title).click()
+    return lambda widget, title: next(
+        one for one in widget.findChildren(QToolButton) if one.accessibleName() == title
+    ).click()
 
 
 @pytest.fixture

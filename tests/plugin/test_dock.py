@@ -7,7 +7,6 @@ import pytest
 from plugin.dock.model_inputs import save_inputs
 from plugin.project.crs import WGS84
 from plugin.project.state import ProjectState
-from plugin.settings.dialog import SettingsDialog
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsPointXY
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtWidgets import QDoubleSpinBox, QInputDialog, QLabel
@@ -182,22 +181,3 @@ def test_names_stay_text_and_the_panel_stays_narrow(press, dock, project, street
     assert dock.minimumSizeHint().width() <= 350
     assert dock.history.widget().minimumSizeHint().width() <= 320
     assert ProjectState.load(project).history[0].letters[0][2] == "<b>Ünderhay</b>"
-
-
-def test_a_question_is_corrected_kept_and_saved(dock, project, street, ask, press, save_to, until, monkeypatch):
-    assert ask(dock, "Gimme the whoppers").status != "answered"
-    monkeypatch.setattr(QInputDialog, "getText", lambda *_, **__: ("Which parcels are over 700 m2?", True))
-    press(dock.history.cards[0], "Say what I meant…")
-    assert sorted(ask(dock, None).features) == [4, 5]
-    dock.session.load()
-    assert sorted(ask(dock, "Gimme the whoppers").features) == [4, 5]
-
-    path, dialog = save_to("corrections.jsonl"), SettingsDialog(dock.session, dock)
-    dialog.corrections.save.click()
-    until(path.exists)
-    line = json.loads(path.read_text())
-    assert (line["means"], line["catalogue"]["parcels"]) == ("Which parcels are over 700 m2?", "parcels")
-    dialog.corrections.list.setCurrentRow(0)
-    dialog.corrections.remove.click()
-    dialog.accept()
-    assert ProjectState.load(project).corrections == {}

@@ -118,9 +118,9 @@ def test_a_requests_layers_count_together(analyst):
 
 
 def test_long_questions_and_deep_queries_are_refused(analyst):
-    assert "1000 characters" in refusal(analyst.start_job(question="a" * 1001))
-    reading = {"question": "a" * 1001, "catalogue": {"parcels": "lots", "layers": []}}
-    assert "over 1,000 characters" in refusal(analyst.post("read", json=reading))
+    assert "4000 characters" in refusal(analyst.start_job(question="a" * 4001))
+    reading = {"question": "a" * 4001, "catalogue": {"parcels": "lots", "layers": []}}
+    assert "over 4,000 characters" in refusal(analyst.post("read", json=reading))
     condition = leaf = {"kind": "field_is", "field": "use", "values": ["shop"]}
     for _ in range(20):
         condition = {"kind": "not", "condition": condition}

@@ -8,11 +8,13 @@ from geovec.answer.questions import load_query, read, save_query
 from geovec.answer.reply import Answer
 from geovec.geometry.layer import Layer, Whole
 from geovec.io.map_image import MapImage, View
+from geovec.io.wordings import load_wordings, save_wordings
 from geovec.query.checking import check
 from geovec.query.evaluation.workspace import Workspace
 from geovec.query.needs import Need, needs
 from geovec.query.results.description import describe
 from geovec.query.schema import MAX_QUESTION_LENGTH
+from geovec.rules.wordings import Wordings
 
 __all__ = [
     "MAX_QUESTION_LENGTH",
@@ -23,17 +25,20 @@ __all__ = [
     "Project",
     "View",
     "Whole",
+    "Wordings",
     "Workspace",
     "check",
     "describe",
     "from_picture",
     "load_query",
+    "load_wordings",
     "measure",
     "model_scene",
     "needs",
     "picture_scene",
     "read",
     "save_query",
+    "save_wordings",
     "with_model",
     "without_model",
 ]

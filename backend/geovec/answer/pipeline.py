@@ -63,6 +63,12 @@ def ask(question: Question, workspace: Workspace, engine: Engine) -> Answer:
     query = engine.read(question, workspace)
     if isinstance(query, Answer):
         return query
+    # The talk belongs to this question alone, so the query that a follow-up goes on from has none.
+    answer = _answer(query.model_copy(update={"ignored": ()}), question, workspace, engine)
+    return answer.ignoring(query.ignored)
+
+
+def _answer(query: Query, question: Question, workspace: Workspace, engine: Engine) -> Answer:
     picture, crs = question.picture if isinstance(query.output, Picture) else None, workspace.parcels.crs
     model = question.model and bool(question.text or picture)  # A saved query has no words to put to the model.
     prepared = prepare(query, workspace, picture.view(crs) if picture else None, engine.measure, model)

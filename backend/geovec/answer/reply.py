@@ -1,16 +1,18 @@
 """The answer as it leaves GeoVec."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
+from geovec.answer.turn import Turn
 from geovec.errors import BAD_INPUT
 from geovec.query.askback import AskBack, Choice
 from geovec.query.evaluation.workspace import FeatureId
 from geovec.query.results.editor import EditorRow
 from geovec.query.results.evidence import Evidence
 from geovec.query.schema import Query
-from geovec.rules.replies import chosen, filled_in
+from geovec.rules.notes import ignored_note
 
 Value = bool | int | float | str | None
 
@@ -71,6 +73,7 @@ class Answer(BaseModel):
 
     A street or a parcel on several rows has all of them in `features`, and its first in the table. `parts` holds the
     rows of each such feature, beginning with that one. `blank` is an ask-back's question with {} for an amount.
+    An ask-back says what it `understood`, and which words were `unread`. `ignored` words were taken as talk.
     """
 
     status: Literal["answered", "unclear", "unsupported", "error"]
@@ -88,13 +91,16 @@ class Answer(BaseModel):
     query: Query | None = None
     choices: list[Choice] = []
     blank: str | None = None
+    understood: str | None = None
+    unread: list[str] = []
+    ignored: list[str] = []
     table: Table | None = None
     steps: list[Step] = []
     categories: list[Category] = []
     evidence: list[Evidence] = []
     editor: list[EditorRow] = []
     overlays: Overlays | None = None
-    _previous: Query | None = None  # What its question went on from, which a reply to an ask-back does too.
+    _turn: Turn | None = None  # How it was asked, which a reply to an ask-back goes on from.
 
     @classmethod
     def asking(cls, ask_back: AskBack) -> Self:
@@ -102,20 +108,23 @@ class Answer(BaseModel):
             status=ask_back.status,
             code=ask_back.code,
             text=ask_back.text,
-            choices=list(ask_back.choices),
+            choices=[
+                choice.model_copy(update={"ignored": choice.query.ignored}) if choice.query else choice
+                for choice in ask_back.choices
+            ],
             blank=ask_back.blank,
+            understood=ask_back.understood,
+            unread=list(ask_back.unread),
+            ignored=list(ask_back.ignored),
         )
 
     @classmethod
     def failed(cls, text: str, code: str = BAD_INPUT) -> Self:
         return cls(status="error", code=code, text=text)
 
-    def replied(self, reply: str) -> str | Query:
-        """What a reply to this ask-back means. Any other text comes back as it is."""
-        at = chosen(reply, [choice.label for choice in self.choices]) if self.status != "answered" else None
-        if at is None:
-            return filled_in(reply, self.blank) or reply
-        return self.choices[at].query or self.choices[at].question or reply
+    def ignoring(self, talk: Sequence[str]) -> Self:
+        answer = self.model_copy(update={"ignored": list(talk)})
+        return answer.noting(*ignored_note(talk)) if talk and self.status == "answered" else answer
 
     def noting(self, code: str, note: str) -> Self:
         return self.model_copy(update={"notes": [*self.notes, note], "note_codes": [*self.note_codes, code]})

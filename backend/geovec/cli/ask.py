@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from geovec.answer import MapImage, Project, load_query, save_query
+from geovec.answer import MapImage, Project, Wordings, load_query, load_wordings, save_query, save_wordings
 from geovec.answer.export import check_destination
 from geovec.answer.pipeline import Engine
 from geovec.cli.batch import answer_batch
@@ -46,6 +46,11 @@ def ask(
     batch: Annotated[Path | None, Option(help="A JSON Lines file of questions; prints one JSON answer each.")] = None,
     query: Annotated[Path | None, Option(help="A saved query to run in place of a question.")] = None,
     after: Annotated[Path | None, Option(help="The saved query that this question follows up.")] = None,
+    reply: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="Your reply, if GeoVec asks back. May be repeated.")
+    ] = None,
+    wordings: Annotated[Path | None, Option(help="A JSON file of your corrections and terms.")] = None,
+    means: Annotated[str, Option(metavar="TEXT", help="What you meant, more plainly. Kept in --wordings.")] = "",
     save: Annotated[Path | None, Option(help="Save the query as JSON.")] = None,
     export: Annotated[Path | None, Option(help="Write the results table to a .csv or .gpkg file.")] = None,
     backend: Annotated[str | None, Option(metavar="URL", help="A GeoVec server to do the work.")] = None,
@@ -59,11 +64,15 @@ def ask(
         raise GeoVecError("Give a question in quotes, or --batch, or --query, and only one of them.")
     if batch and (save or export or after):
         raise GeoVecError("--save, --export and --after are for one question; leave them out with --batch.")
+    if batch and (reply or means):
+        raise GeoVecError('With --batch, give a reply as a line with "follow_up", and a plainer wording as "means".')
+    if means and not (question and wordings):
+        raise GeoVecError("--means corrects a question, and keeps the pair in a file; give both it and --wordings.")
     if no_model and (explain or overlays):
         raise GeoVecError("--explain and --overlays come from the model; leave out --no-model.")
     if (extent or picture_crs) and not picture:
         raise GeoVecError("--extent and --picture-crs place a picture; give it with --picture.")
-    inputs = input_paths(data, [*(context or ()), *filter(None, (picture, query, after, roles))])
+    inputs = input_paths(data, [*(context or ()), *filter(None, (picture, query, after, roles, wordings))])
     if save and export and save.resolve() == export.resolve():
         raise GeoVecError("--save and --export name the same file; give each its own.")
     if save:
@@ -74,6 +83,7 @@ def ask(
     place = _numbers(point, "LON,LAT", "-71.14,42.39")
     edges = _numbers(extent, "WEST,SOUTH,EAST,NORTH", "-71.14,42.39,-71.13,42.40")
     image = MapImage.open(picture, edges, picture_crs) if picture else None
+    taught = load_wordings(wordings, missing_ok=bool(means)) if wordings else Wordings()
     project = Project(
         data,
         layer,
@@ -84,23 +94,36 @@ def ask(
         tolerance=tolerance,
         joins=join or (),
         roles=roles,
+        wordings=taught,
         checkpoint=checkpoint,
         backend=_connect(backend, token, checkpoint, send or []) if backend else None,
     )
     answer_to = partial(project.ask, model=not no_model, picture=image, explain=explain, overlays=overlays)
+    stored = taught.to_json()
+
+    def keep_corrections() -> None:
+        if wordings and taught.to_json() != stored:
+            save_wordings(taught, wordings)
 
     if batch:
         for answer in answer_batch(batch, answer_to, selected, place):
             print_json(answer, overlays)
+        keep_corrections()
         return
     asked = load_query(query) if query else str(question)
-    answer = answer_to(asked, selected, place, after=load_query(after) if after else None)
+    answer = answer_to(asked, selected, place, after=load_query(after) if after else None, means=means)
+    for text in reply or ():
+        if answer.status in ("unclear", "unsupported"):
+            answer = answer_to(text, selected, place, after=answer)
+    keep_corrections()
     if as_json:
         print_json(answer, overlays)
     if answer.status == "error":
         raise GeoVecError(answer.text)
     if not as_json:
         print_text(answer)
+    if means and answer.status != "answered":
+        raise GeoVecError("The correction was not kept, as its plainer wording was not answered; reword --means.")
     if (save or export) and (answer.status != "answered" or answer.query is None):
         raise GeoVecError("Nothing was written, as the question was not answered; reword it.")
     if save and answer.query:

@@ -21,6 +21,7 @@ class Line(BaseModel):
 
     question: str | None = None
     query: Query | None = None
+    means: str = ""
     follow_up: bool = False
     select: list[FeatureId] | None = None
     point: tuple[float, float] | None = None
@@ -29,14 +30,19 @@ class Line(BaseModel):
     def _asks_one_thing(self) -> Self:
         if (self.question is None) == (self.query is None):
             raise ValueError("give a question or a query")
+        if self.means and self.query:
+            raise ValueError("`means` goes with a question")
         return self
 
 
 def answer_batch(
     path: Path, ask: Callable[..., Answer], select: Sequence[FeatureId], point: tuple[float, float] | None
 ) -> Iterator[Answer]:
-    """One answer for each line that is not blank. `select` and `point` serve the lines that give none."""
-    last = None
+    """One answer for each line that is not blank.
+
+    `select` and `point` serve the lines that give none, but a follow-up keeps those of the line before.
+    """
+    last, chosen, place = None, select, point
     for number, text in enumerate(_lines(path), 1):
         if len(text) > MAX_LINE_LENGTH:
             yield Answer.failed(f"Line {number} is over {MAX_LINE_LENGTH:,} characters; put one question on a line.")
@@ -50,10 +56,10 @@ def answer_batch(
                 example = '{"question": "…", "select": [1], "point": [lon, lat]}'
                 yield Answer.failed(f"GeoVec cannot read line {number} ({first_fault(error)}); write it as {example}.")
             else:
-                chosen = select if line.select is None else line.select
-                last = ask(
-                    line.query or line.question, chosen, line.point or point, after=last if line.follow_up else None
-                )
+                if not line.follow_up:
+                    last, chosen, place = None, select, point
+                chosen, place = chosen if line.select is None else line.select, line.point or place
+                last = ask(line.query or line.question, chosen, place, after=last, means=line.means)
                 yield last
 
 

@@ -7,7 +7,8 @@ import rich.table
 from rich.console import Console
 from rich.text import Text
 
-from geovec.answer import Answer
+from geovec.answer import Answer, Wordings
+from geovec.rules.notes import ignored_note, quoted
 
 ROWS_SHOWN = 20
 HINTS = {
@@ -33,6 +34,12 @@ def print_text(answer: Answer) -> None:
     console.print(_plain(answer.text + HINTS.get(answer.code or "", ""), "bold"))
     if answer.reading:
         console.print(_plain(f"Read as: {answer.reading}", "dim"))
+    if answer.understood:
+        console.print(_plain(f"Understood: {answer.understood}"))
+    if answer.unread:
+        console.print(_plain(f"Not understood: {quoted(answer.unread)}", "yellow"))
+    if answer.ignored and answer.status != "answered":
+        console.print(_plain(ignored_note(answer.ignored).text, "dim"))
     for step in answer.steps if len(answer.steps) > 1 else ():
         console.print(_plain(f"{step.remaining:>8,} left: {step.condition}", "dim"))
     if answer.table and len(answer.table.rows) > 1:
@@ -49,5 +56,17 @@ def print_text(answer: Answer) -> None:
         console.print(_plain(answer.explanation))
     for note in answer.notes:
         console.print(_plain(f"Note: {note}", "yellow"))
-    for choice in answer.choices if answer.status != "answered" else ():
-        console.print(_plain(f"- {choice.question or choice.label}"))
+    if answer.status != "answered" and answer.choices:
+        for number, choice in enumerate(answer.choices, 1):
+            console.print(_plain(f"{number}. {choice.label}"))
+        console.print(_plain(f"Ask again with --reply 1, or another choice{' or amount' * bool(answer.blank)}.", "dim"))
+
+
+def print_wordings(wordings: Wordings) -> None:
+    table = rich.table.Table("kind", *(rich.table.Column(name, overflow="fold") for name in ("words", "read as")))
+    for kind, pairs in (("correction", wordings.corrections), ("term", wordings.definitions)):
+        for pair in pairs.items():
+            table.add_row(kind, *map(_plain, pair))
+    for term in wordings.terms:
+        table.add_row("term", _plain(term["word"]), _plain(f"{term['field']} = {'; '.join(term['values'])}"))
+    Console().print(table)

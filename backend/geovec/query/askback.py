@@ -22,6 +22,7 @@ class Choice(Node):
     question: str | None = None
     query: Query | None = None
     keep: Kept | None = None
+    ignored: tuple[str, ...] = ()  # Its query's, which a query's own JSON leaves out.
 
 
 class Swap(NamedTuple):
@@ -58,4 +59,6 @@ class UnclearError(Exception):
         swapped = [
             Choice(label=one.label, query=query.replacing(one.old, one.new), keep=one.keep) for one in self._swaps
         ]
-        return self.ask_back.model_copy(update={"choices": (*self.ask_back.choices, *swapped)})
+        return self.ask_back.model_copy(
+            update={"choices": (*self.ask_back.choices, *swapped), "ignored": query.ignored}
+        )

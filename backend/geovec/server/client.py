@@ -74,11 +74,13 @@ class RemoteBackend:
         reading = ReadReply.model_validate(self._exchange("POST", "read", marks, json=request))
         if reading.query is None:
             return Answer.model_validate(reading.answer)
-        query = question.query or reading.query
+        query = question.query or reading.query.model_copy(update={"ignored": tuple(reading.ignored)})
         if unsent := [field for _, field in _computed_on(query, workspace) if field not in self._send]:
             options = " ".join(f"--send {shlex.quote(field)}" for field in dict.fromkeys(unsent))
             text = f"To answer, {self._url} would get the values of {', '.join(unsent)}; allow that with {options}."
-            return Answer(status="unclear", code="needs_permission", text=text, query=query)
+            return Answer(
+                status="unclear", code="needs_permission", text=text, query=query, ignored=list(query.ignored)
+            )
         return query
 
     def measure(self, query: Query, workspace: Workspace) -> Answer:

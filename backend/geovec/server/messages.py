@@ -16,13 +16,13 @@ from geovec.geometry.predicates import TOLERANCE
 from geovec.query.catalogue import Catalogue
 from geovec.query.schema import Query
 from geovec.rules.joins import Join
+from geovec.rules.limits import MAX_CORRECTIONS
 from geovec.rules.rasters import MAX_TILES
 from geovec.rules.roles import FieldRole, LayerRole
 
 MAX_LAYERS = 64
 MAX_PAGES = 10_000
 MAX_MINUTES = 240
-MAX_CORRECTIONS = 200
 
 Digest = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 CheckpointId = Annotated[str, Field(max_length=64)]
@@ -129,9 +129,10 @@ class ReadRequest(Request):
 
 
 class ReadReply(Message):
-    """A query and what it needs, or else an answer that asks back."""
+    """A query and what it needs, or else an answer that asks back. `ignored` words were taken as talk."""
 
     query: Query | None = None
+    ignored: list[str] = []
     needs: list[Need] = []
     answer: Answer | None = None
 

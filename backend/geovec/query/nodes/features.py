@@ -6,8 +6,7 @@ from pydantic import Field, model_validator
 
 from geovec.query.nodes.node import Node
 from geovec.query.nodes.operation import AnyCondition, AnyMeasure, Condition
-
-MAX_QUESTION_LENGTH = 1000
+from geovec.rules.limits import MAX_QUESTION_LENGTH as MAX_QUESTION_LENGTH
 
 Compass = Literal["north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest"]
 Relation = Literal[

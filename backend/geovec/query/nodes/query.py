@@ -166,7 +166,8 @@ class Query(Node):
     """`units` are those that the answer is asked for in: "…, in yards".
 
     `also` is a second thing asked in the same breath. `before` is the subject as it was until a follow-up changed it,
-    and is no part of what is asked.
+    and is no part of what is asked. Nor is `ignored`, the question's words that were taken as talk, which is never
+    written to JSON.
     """
 
     version: Literal[1] = 1
@@ -175,6 +176,7 @@ class Query(Node):
     units: tuple[Unit, ...] = ()
     also: "Query | None" = None
     before: Features | None = None
+    ignored: tuple[str, ...] = Field(default=(), exclude=True)
 
     def children(self) -> Iterator[Node]:
         yield from filter(None, (self.subject, self.output, self.also))

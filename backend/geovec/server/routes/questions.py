@@ -52,7 +52,7 @@ def read(request: ReadRequest, analyst: CurrentAnalyst) -> ReadReply:
         reading = answer.check(request.query, request.catalogue) or request.query
     if isinstance(reading, AskBack):
         return ReadReply(answer=Answer.asking(reading))
-    return ReadReply(query=reading, needs=answer.needs(reading, request.catalogue))
+    return ReadReply(query=reading, ignored=list(reading.ignored), needs=answer.needs(reading, request.catalogue))
 
 
 @router.post("/uploads/missing")
