@@ -43,7 +43,7 @@ def town(tmp_path):
     """Six lots in a row, each 20 m wide, with a school by the first and a park by the last."""
     path = tmp_path / "town.gpkg"
     lots = [shapely.box(500_000 + 20 * n, 5e6, 500_020 + 20 * n, 5e6 + 30) for n in range(6)]
-    fields = {"owner": OWNERS[:6], "land_use": ["orchard", "bakery"] * 3}
+    fields = {"owner": OWNERS[:6], "land_use": ["orchard", "bakery"] * 3, "BLD_AREA": [100, 300, 0, 250, 200, 50]}
     gpd.GeoDataFrame(fields, geometry=lots, crs=32632).to_file(path, layer="parcels")
     for layer, east in (("schools", 499_995), ("parks", 500_125)):
         gpd.GeoDataFrame(geometry=[shapely.Point(east, 5e6 + 10)], crs=32632).to_file(path, layer=layer)
@@ -87,6 +87,13 @@ def test_a_correction_is_kept_once_its_ask_back_is_answered(project):
     again = project.ask("Halo B", [2, 6])
     assert sorted(again.features) == [4, 5]
     assert 'By your correction, "Halo B" was read as "Which parcels are within 25 m of B?"' in again.notes
+
+
+def test_a_term_for_a_ratio_asks_for_the_fields_unit(town):
+    project = Project(town, wordings=Wordings(definitions={"built share": "building area divided by lot area"}))
+    asked = project.ask("Which lots have a built share over 40%?")
+    answer = project.ask("square metres", after=asked)
+    assert (asked.code, sorted(answer.features), answer.note_codes[-1]) == ("no_unit", [2, 4], "own_term")
 
 
 def test_the_terminal_shows_an_ask_back_and_takes_a_reply(geovec, town):

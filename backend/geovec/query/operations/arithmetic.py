@@ -77,6 +77,7 @@ class Arithmetic(Measure):
         return None
 
     def check_limit(self, amount: Quantity, scope: Scope) -> None:
+        self.check(scope)  # A side's unit is asked for first, since the limit's kind depends on it.
         if not (self.dimension == "number" and amount.unit == "percent"):
             super().check_limit(amount, scope)
 
