@@ -47,7 +47,7 @@ class QuestionEdit(QPlainTextEdit):
         lines = min(
             max(round(self.document().size().height()), FEWEST_LINES), MOST_LINES
         )  # A plain text's is in lines.
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 14)
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 12)
 
 
 class QuestionBox(QWidget):

@@ -45,6 +45,8 @@ def question_label(record: HistoryEntry, whole: bool) -> QLabel:
 
 def locate(stretch: str, question: str) -> tuple[int, int] | None:
     """Where the question has the words most like these. The reader tidies them: "isn't" comes back as "is not"."""
+    if exact := re.search(rf"(?<!\w){re.escape(stretch)}(?!\w)", question):
+        return exact.span()
     words, wanted = list(WORD.finditer(question)), [_letters(word) for word in WORD.findall(stretch)]
     keys = [_letters(word[0]) for word in words]
     runs = [

@@ -78,8 +78,9 @@ def _whole_matches(question: Sentence, lessons: list[Lesson]) -> Iterator[str]:
 
 def _phrase_matches(question: Sentence, lessons: list[Lesson]) -> Iterator[Change]:
     for _, _, phrase, setting in lessons:
-        for start in range(len(question)) if phrase else ():
-            assert phrase and setting
+        if not (phrase and setting):
+            continue
+        for start in range(len(question)):
             for end, filled in phrase.matches(question, start):
                 meaning = phrase.written(filled, whole=False)
                 is_spelt_out = any(a <= start and end <= b for a, b in _places(question, Sentence(meaning)))
