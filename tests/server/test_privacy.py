@@ -99,6 +99,11 @@ def test_a_name_in_the_question_is_all_that_goes(ask, wire):
     assert b"7001 Juniper" not in wire.sent
 
 
+def test_a_named_parcel_goes_without_its_stored_address(ask, wire):
+    assert ask("Which parcels border 7001 Juniper Ln?")["features"] == [2]
+    assert b"Juniper Lane" not in wire.sent
+
+
 def test_a_follow_up_and_a_users_term_hide_their_values(wire, town):
     term = Term(word="friendly", layer="parcels", field="owner", values=["Withers", "Bigelow"])
     project = Project(town, terms=[term], backend=RemoteBackend(wire.url, wire.token))

@@ -66,7 +66,11 @@ class RemoteBackend:
         marks = outgoing.stand_ins(workspace, catalogue)
         request = {
             "question": question.text,
-            "catalogue": catalogue | {"terms": marks.terms(catalogue["terms"], question.text)},
+            "catalogue": {
+                **catalogue,
+                "terms": marks.terms(catalogue["terms"], question.text),
+                "named": marks.named(catalogue["named"]),
+            },
             "query": question.query and marks.query(question.query.as_json()),
             "previous": question.previous and marks.query(question.previous.as_json()),
             "checkpoint": self._checkpoint_id,
