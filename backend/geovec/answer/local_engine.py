@@ -17,18 +17,24 @@ from geovec.query.evaluation.workspace import Workspace
 from geovec.query.schema import Query
 
 if TYPE_CHECKING:
+    from geovec.answer.language_model import LanguageModel
     from geovec.model.answerer import Answerer
 
 
 class LocalEngine:
     """Loads the reader and the model when they are first needed. Both import torch, which a saved query never needs."""
 
-    def __init__(self, checkpoint: Path | None = None) -> None:
+    def __init__(self, checkpoint: Path | None = None, language_model: "LanguageModel | None" = None) -> None:
         self.checkpoint = checkpoint
+        self.language_model = language_model
 
     def read(self, question: Question, workspace: Workspace) -> Query | Answer:
-        text = question.text
-        query = question.query or read(text, workspace.catalogue(text), self.reader, question.previous)
+        if question.query:
+            return question.query
+        catalogue = workspace.catalogue(question.text)
+        query = read(question.text, catalogue, self.reader, question.previous)
+        if self.language_model and isinstance(query, AskBack):
+            query = self.language_model.reconsider(query, question.text, catalogue, question.previous)
         return Answer.asking(query) if isinstance(query, AskBack) else query
 
     def measure(self, query: Query, workspace: Workspace) -> Answer:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from geovec.answer import pipeline
 from geovec.answer.export import export
@@ -19,6 +19,9 @@ from geovec.io.project_files import load_layers, use_id_field
 from geovec.query.catalogue import Term
 from geovec.query.evaluation.workspace import FeatureId, Workspace
 from geovec.query.schema import Query
+
+if TYPE_CHECKING:
+    from geovec.answer.language_model import LanguageModel
 
 
 class Project:
@@ -39,7 +42,10 @@ class Project:
         backend: Engine | None = None,
         joins: Iterable[str] = (),
         roles: Any = None,
+        language_model: "LanguageModel | None" = None,
     ) -> None:
+        if backend and language_model:
+            raise GeoVecError("A server uses its own language model or none; leave yours out, or set it up there.")
         context = context if isinstance(context, Mapping) else list(context)
         self.inputs = input_paths(data, context)
         self.layers, self.tables, self.rasters = load_layers(data, layer, context, crs, encoding)
@@ -49,7 +55,7 @@ class Project:
         if id_field:
             use_id_field(self.layers[0], id_field)
         self.tolerance, self.terms = tolerance, terms
-        self.engine = backend or LocalEngine(Path(checkpoint) if checkpoint else None)
+        self.engine = backend or LocalEngine(Path(checkpoint) if checkpoint else None, language_model)
         self._unselected = self.workspace()
 
     def workspace(self, select: Iterable[FeatureId] = (), point: tuple[float, float] | None = None) -> Workspace:

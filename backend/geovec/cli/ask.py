@@ -17,6 +17,13 @@ from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
 from geovec.geometry.predicates import TOLERANCE
 from geovec.io.inputs import check_replaceable, input_paths
+from geovec.language_model_options import (
+    LanguageModelName,
+    LanguageModelTimeout,
+    LanguageModelUrl,
+    chosen_language_model,
+)
+from geovec.rules.language_model import DEFAULT_TIMEOUT
 
 
 def ask(
@@ -53,6 +60,9 @@ def ask(
     send: Annotated[
         list[str] | None, Option(metavar="FIELD", help="A private field that the server may get. May be repeated.")
     ] = None,
+    language_model: LanguageModelName = None,
+    language_model_url: LanguageModelUrl = None,
+    language_model_timeout: LanguageModelTimeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Answer a question about the parcels in DATA."""
     if [question, batch, query].count(None) != 2:
@@ -86,6 +96,7 @@ def ask(
         roles=roles,
         checkpoint=checkpoint,
         backend=_connect(backend, token, checkpoint, send or []) if backend else None,
+        language_model=chosen_language_model(language_model, language_model_url, language_model_timeout),
     )
     answer_to = partial(project.ask, model=not no_model, picture=image, explain=explain, overlays=overlays)
 

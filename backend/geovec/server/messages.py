@@ -195,9 +195,12 @@ class Job(Message):
 
 
 class Status(Message):
+    """`language_model` is the host that gets the questions of which the reader is unsure, if any does."""
+
     version: str
     device: str
     model_loaded: bool
+    language_model: str | None = None
 
 
 class Scores(BaseModel):

@@ -14,6 +14,7 @@ from geovec.query.schema import Query
 from geovec.server.checkpoints.archive import READER
 
 if TYPE_CHECKING:
+    from geovec.answer.language_model import LanguageModel
     from geovec.model.answerer import Answerer
     from geovec.query.reader import Reader
 
@@ -23,8 +24,9 @@ KEPT_READERS = 3
 class Models:
     """A checkpoint is a folder, or None for the shipped one. A load that fails is tried again by the next question."""
 
-    def __init__(self, own: Path | None = None) -> None:
+    def __init__(self, own: Path | None = None, language_model: "LanguageModel | None" = None) -> None:
         self.own = own
+        self.language_model = language_model
         # One thread reads for all, as torch starts a pool of its own for each thread that calls it.
         self._reading = ThreadPoolExecutor(1, "reader")
         self._readers: LRUCache[Path | None, Reader] = LRUCache(KEPT_READERS)
@@ -41,7 +43,10 @@ class Models:
         self, question: str, catalogue: Catalogue, previous: Query | None, checkpoint: Path | None
     ) -> Query | AskBack:
         reading = self._reading.submit(lambda: answer.read(question, catalogue, self._reader(checkpoint), previous))
-        return reading.result()
+        query = reading.result()
+        if self.language_model and isinstance(query, AskBack):  # Off the reader's thread, which others wait for.
+            return self.language_model.reconsider(query, question, catalogue, previous)
+        return query
 
     def answerer(self, checkpoint: Path | None) -> "Answerer":
         """Only the model's worker calls this. The last model goes before the next loads, as two may not fit."""

@@ -12,6 +12,13 @@ from typer import Option
 
 from geovec.device_option import DeviceOption
 from geovec.errors import GeoVecError
+from geovec.language_model_options import (
+    LanguageModelName,
+    LanguageModelTimeout,
+    LanguageModelUrl,
+    chosen_language_model,
+)
+from geovec.rules.language_model import DEFAULT_TIMEOUT
 from geovec.server.access import LOOPBACK, analyst_id
 from geovec.server.parent_watch import when_input_closes
 
@@ -31,6 +38,9 @@ def serve(
     storage: Annotated[
         Path | None, Option(envvar="GEOVEC_STORAGE", file_okay=False, help="The folder for the analysts' checkpoints.")
     ] = None,
+    language_model: LanguageModelName = None,
+    language_model_url: LanguageModelUrl = None,
+    language_model_timeout: LanguageModelTimeout = DEFAULT_TIMEOUT,
     managed: Annotated[bool, Option(help="End when standard input closes, as the plugin's backend does.")] = False,
 ) -> None:
     """Run the backend that the QGIS plugin talks to. Its URL is printed on standard output."""
@@ -49,6 +59,7 @@ def serve(
         from geovec.model.checkpoint import read_description
 
         read_description(checkpoint)
+    fallback = chosen_language_model(language_model, language_model_url, language_model_timeout)
     listener = _listen(host, port)
 
     import uvicorn
@@ -59,7 +70,7 @@ def serve(
     from geovec.server.storage import Storage
 
     folder = storage or user_data_path("geovec", appauthor=False)
-    app = create_app(analysts, Models(checkpoint), Storage(folder), Limits())
+    app = create_app(analysts, Models(checkpoint, fallback), Storage(folder), Limits())
     # A client that reuses a connection just as the server closes it loses its request, so idle ones are kept long.
     config = uvicorn.Config(
         app, ssl_certfile=certificate, ssl_keyfile=key, log_level="warning", ws="none", timeout_keep_alive=300

@@ -29,7 +29,8 @@ LACKING: dict[str, tuple[str, set[FieldRole | LayerRole], str]] = {
     "owner": ("owners", {FieldRole.OWNER}, 'Ask as in "Who owns A?", or give the name as it is stored'),
 }
 NOT_UNDERSTOOD = AskBack(
-    text='I could not read that with confidence. Try plainer words, such as "Which parcels are within 100 m of A?"'
+    code="unsure",
+    text='I could not read that with confidence. Try plainer words, such as "Which parcels are within 100 m of A?"',
 )
 
 

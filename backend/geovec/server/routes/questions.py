@@ -37,7 +37,13 @@ def status(analyst: CurrentAnalyst) -> Status:
     analyst.models.load_reader()  # A client asks this first, so the reader is ready for its first question.
     from geovec.model.hardware import best_device
 
-    return Status(version=version("geovec"), device=str(best_device()), model_loaded=analyst.models.is_loaded)
+    models = analyst.models
+    return Status(
+        version=version("geovec"),
+        device=str(best_device()),
+        model_loaded=models.is_loaded,
+        language_model=models.language_model.endpoint.host if models.language_model else None,
+    )
 
 
 @router.post("/read")
