@@ -57,9 +57,11 @@ class Client:
         """Where the backend runs, and on what."""
         status = await self.call("GET", "status")
         place = tr("this computer") if self.address.local else QUrl(self.address.url).host()
-        return tr("Runs on {place}, using the {device}.").format(
+        runs = tr("Runs on {place}, using the {device}.").format(
             place=place, device="CPU" if status["device"] == "cpu" else f"GPU ({status['device']})"
         )
+        host = status.get("language_model")
+        return f"{runs} {tr('Unclear questions go to a language model at {host}.').format(host=host)}" if host else runs
 
     def _send(self, method: str, path: str, body: dict[str, Any] | bytes | None) -> QNetworkReply:
         request = QNetworkRequest(QUrl(f"{self.address.url.rstrip('/')}/v{API_VERSION}/{path}"))

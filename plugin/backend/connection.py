@@ -12,6 +12,7 @@ from ..common.flow import in_background
 from ..common.messages import UserError, tr
 from .client import Address, Client
 from .installation import Installation
+from .language_model import LanguageModelSettings
 from .local import LocalBackend
 from .processes import child_environment
 
@@ -76,7 +77,10 @@ class Connection:
         python = self._python()
         if python is None:
             raise UserError(tr("GeoVec's backend is not installed yet: press Set up in the GeoVec panel."))
-        return await in_background(self.local.address, python, self.environment(), self.installation.log)
+        # Only a start needs the key, for which QGIS may ask for its master password.
+        settings = LanguageModelSettings() if self.local.is_running else LanguageModelSettings.load()
+        environment = {**self.environment(), **settings.variables()}
+        return await in_background(self.local.address, python, environment, self.installation.log)
 
     def _python(self) -> Path | None:
         """GEOVEC_PYTHON names an environment that already has the backend, as in a checkout."""

@@ -20,10 +20,14 @@ class LocalBackend:
         self._address = Address("")
         self._starting = threading.Lock()
 
+    @property
+    def is_running(self) -> bool:
+        return self.process is not None and self.process.poll() is None
+
     def address(self, python: Path, environment: dict[str, str], log: Path) -> Address:
         """Blocks while the backend starts, so call it in the background."""
         with self._starting:
-            if self.process is None or self.process.poll() is not None:
+            if not self.is_running:
                 self._address = self._start(python, environment, log)
             return self._address
 

@@ -42,7 +42,7 @@ class BackendPage(QWidget):
 
         form = QFormLayout(self)
         form.addRow(self.local)
-        form.addRow(text(tr("None of your data leaves this computer."), quiet=True))
+        form.addRow(text(tr("None of your data leaves this computer, unless you name a language model."), quiet=True))
         form.addRow(tr("Model folder"), self.backbone)
         form.addRow(tr("Device"), self.device)
         form.addRow("", row(self.set_up, self.diagnostics, None))

@@ -10,6 +10,7 @@ from ..common.messages import UserError, tr
 from .backend_page import BackendPage
 from .corrections_page import CorrectionsPage
 from .data_page import DataPage
+from .language_model_page import LanguageModelPage
 from .roles_page import RolesPage
 from .terms_page import TermsPage
 
@@ -26,12 +27,14 @@ class SettingsDialog(QDialog):
         self.terms = TermsPage(session.project, session.state)
         self.corrections = CorrectionsPage(session.project, session.state)
         self.backend = BackendPage(session.connection)
+        self.language_model = LanguageModelPage(session.connection)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.data, tr("Layers and fields"))
         self.tabs.addTab(self.roles, tr("Roles"))
         self.tabs.addTab(self.terms, tr("Terms"))
         self.tabs.addTab(self.corrections, tr("Corrections"))
         self.tabs.addTab(self.backend, tr("Backend"))
+        self.tabs.addTab(self.language_model, tr("Language model"))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         layout = QVBoxLayout(self)
         layout.addWidget(self.tabs)
@@ -44,12 +47,13 @@ class SettingsDialog(QDialog):
             self.tabs.setCurrentWidget(self.backend)
 
     def accept(self) -> None:
-        try:
-            self.backend.apply()
-        except UserError as error:
-            self.backend.outcome.setText(str(error))
-            self.tabs.setCurrentWidget(self.backend)
-            return
+        for page in (self.language_model, self.backend):
+            try:
+                page.apply()
+            except UserError as error:
+                page.outcome.setText(str(error))
+                self.tabs.setCurrentWidget(page)
+                return
         self.data.apply()
         self.roles.apply()
         self.terms.apply()
