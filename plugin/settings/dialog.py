@@ -39,7 +39,7 @@ class SettingsDialog(QDialog):
         layout = QVBoxLayout(self)
         layout.addWidget(self.tabs)
         layout.addWidget(buttons)
-        self.resize(680, 560)
+        self.resize(760, 560)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.backend.set_up.clicked.connect(self.accept)
