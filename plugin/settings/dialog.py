@@ -12,6 +12,7 @@ from ..common.messages import UserError, tr
 from .backend_page import BackendPage
 from .corrections_page import CorrectionsPage
 from .data_page import DataPage
+from .language_model_page import LanguageModelPage
 from .roles_page import RolesPage
 from .terms_page import TermsPage
 
@@ -32,17 +33,19 @@ class SettingsDialog(QDialog):
             page.file.imported.connect(self.terms.show_entries)
             page.file.imported.connect(self.corrections.show_entries)
         self.backend = BackendPage(session.connection)
+        self.language_model = LanguageModelPage(session.connection)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.data, tr("Layers and fields"))
         self.tabs.addTab(self.roles, tr("Roles"))
         self.tabs.addTab(self.terms, tr("Terms"))
         self.tabs.addTab(self.corrections, tr("Corrections"))
         self.tabs.addTab(self.backend, tr("Backend"))
+        self.tabs.addTab(self.language_model, tr("Language model"))
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         layout = QVBoxLayout(self)
         layout.addWidget(self.tabs)
         layout.addWidget(buttons)
-        self.resize(680, 560)
+        self.resize(760, 560)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         self.backend.set_up.clicked.connect(self.accept)
@@ -54,12 +57,13 @@ class SettingsDialog(QDialog):
             if not page.keep_entry():
                 self.tabs.setCurrentWidget(page)
                 return
-        try:
-            self.backend.apply()
-        except UserError as error:
-            self.backend.outcome.setText(str(error))
-            self.tabs.setCurrentWidget(self.backend)
-            return
+        for page in (self.language_model, self.backend):
+            try:
+                page.apply()
+            except UserError as error:
+                page.outcome.setText(str(error))
+                self.tabs.setCurrentWidget(page)
+                return
         self.data.apply()
         self.roles.apply()
         state, wordings = self._session.state, self._wordings

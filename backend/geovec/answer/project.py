@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from geovec.answer import pipeline
 from geovec.answer.conversation import next_turn
@@ -24,6 +24,9 @@ from geovec.query.evaluation.workspace import FeatureId, Workspace
 from geovec.query.schema import Query
 from geovec.rules.wordings import Wordings, WordingsError
 
+if TYPE_CHECKING:
+    from geovec.answer.language_model import LanguageModel
+
 
 class Project:
     """A parcel layer and its context, from paths or GeoDataFrames. The arguments are those of `geovec ask`."""
@@ -44,7 +47,10 @@ class Project:
         joins: Iterable[str] = (),
         roles: Any = None,
         wordings: Wordings | str | Path | None = None,
+        language_model: "LanguageModel | None" = None,
     ) -> None:
+        if backend and language_model:
+            raise GeoVecError("A server uses its own language model or none; leave yours out, or set it up there.")
         context = context if isinstance(context, Mapping) else list(context)
         self.inputs = input_paths(data, context)
         self.layers, self.tables, self.rasters = load_layers(data, layer, context, crs, encoding)
@@ -55,7 +61,7 @@ class Project:
             use_id_field(self.layers[0], id_field)
         self.tolerance, self.terms = tolerance, terms
         self.wordings = load_wordings(Path(wordings)) if isinstance(wordings, str | Path) else wordings or Wordings()
-        self.engine = backend or LocalEngine(Path(checkpoint) if checkpoint else None)
+        self.engine = backend or LocalEngine(Path(checkpoint) if checkpoint else None, language_model)
         self._unselected = self.workspace()
 
     def workspace(self, select: Iterable[FeatureId] = (), point: tuple[float, float] | None = None) -> Workspace:
