@@ -103,6 +103,7 @@ SLOTS = {
         | each("two", *SUBJECT, "part", "part")
         | each("top", "count")
         | each("dropped added changes")
+        | each("regroup", "grouping")
         | each("drop_name", "features")
         | each("drop_measure", "measure")
         | each("notices report shortlist", *SUBJECT)
@@ -138,6 +139,7 @@ SLOTS = {
         | each(STATISTICS, "measure")
         | each("highest lowest", "measure", "count")
         | each("values", "measures")
+        | each("check", "conditions")
     ),
     "exclusions": Slot(
         each("buffered", "features", "amount")
