@@ -1,7 +1,10 @@
 """Checks, in code, that a program leaves out no part of the question."""
 
+import json
 from collections.abc import Iterable
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
@@ -20,6 +23,8 @@ ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}
 BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
+COMPARING = {"than", "exceed", "exceeding", "exceeds", "over", "under", "above", "below"}
+DEMANDS_FILE = Path(__file__).parent / "shipped" / "demands.json"
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
 # The symbols that a negation in the question can turn into.
 NEGATIVE_SYMBOLS = {
@@ -34,6 +39,10 @@ NEGATIVE_SYMBOLS = {
     "under_rule",
     "over_rule",
     "dropped",
+    "zero",
+    "drop_name",
+    "drop_measure",
+    "swap",
 }
 
 
@@ -75,6 +84,17 @@ def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Men
     return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
 
 
+@cache
+def demands() -> dict[str, set[str]]:
+    """Words that in the training questions nearly always come with one of a few symbols, such as "smallest"."""
+    return {word: set(symbols.split()) for word, symbols in json.loads(DEMANDS_FILE.read_bytes()).items()}
+
+
+def _bounds(after: list[Mention], steps: tuple[Step, ...]) -> bool:
+    """Whether a negation only turns a comparison round, as in "shall not be less than"."""
+    return any(one.text in COMPARING for one in after) and not {"at_least", "at_most", "between"}.isdisjoint(steps)
+
+
 def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
     """A name, number or negation that the program has no place for."""
     used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
@@ -100,7 +120,14 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
             is_plain = all(one.kind not in BINDING for one in words)
             if is_plain and tuple(stem(one.text) for one in words) == phrase and symbols.isdisjoint(steps):
                 return words[0]
-    negations = [mention for _, mention in wanted if mention.text in NEGATIONS]
+    for _, mention in wanted:
+        if mention.kind == Kind.WORD and (symbols := demands().get(mention.text)) and symbols.isdisjoint(steps):
+            return mention
+    negations = [
+        mention
+        for at, (_, mention) in enumerate(wanted)
+        if mention.text in NEGATIONS and not _bounds([one for _, one in wanted[at + 1 : at + 6]], steps)
+    ]
     # In "excluding churches and anything in the flood zone" the negation reaches both.
     if negations and "or" not in steps:
         later = [mention for _, mention in wanted if mention.start > negations[-1].start]

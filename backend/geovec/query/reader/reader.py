@@ -17,7 +17,7 @@ from geovec.query.reader.language import is_foreign
 from geovec.query.reader.linking.linker import Linker
 from geovec.query.reader.linking.network import NameNetwork
 from geovec.query.reader.mentions.finder import Finder
-from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.mention import Kind, Mention, words_in
 from geovec.query.reader.mentions.words import Speller, tidy
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.beam_search import Program, search
@@ -114,6 +114,15 @@ class Reader:
         readings = source.of(programs)
         if self.settings.clauses and not self._is_sure(readings) and (apart := read_apart(mentions, self._best)):
             readings = max(readings, source.of([apart]), key=lambda each: self._is_sure(each))
+        guessed = [
+            one for reading in readings[:1] for one in reading.unread if one.odds and "unknown" not in programs[0].steps
+        ]
+        if guessed:  # The network has no use for this link, so it reads the words as they are.
+            plain = [
+                each for one in mentions for each in (words_in(text, one.start, one.end) if one in guessed else [one])
+            ]
+            if isinstance(again := self._measurable(text, plain, catalogue, previous), Query):
+                return again
         if doubted := [word.mention for word in tagged if self._is_doubted(word)]:
             return asking_back.about_words(doubted, readings, source)
         if not readings:

@@ -12,9 +12,9 @@ from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.coverage import is_spoken_for
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.joining import kind_of
-from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
+from geovec.query.reader.mentions.mention import BINDING, Kind, Mention, words_in
 from geovec.query.reader.mentions.names import Fit
-from geovec.query.reader.mentions.words import split_words, tidy
+from geovec.query.reader.mentions.words import tidy
 from geovec.query.reader.network.grammar import AMOUNTS, FIELDS, LETTERS, NAMED, SLOTS, Step, slots_of
 from geovec.rules.roles import FieldRole
 from geovec_train.reader.corpus.labels import Labelled, Name, Part
@@ -171,10 +171,7 @@ def _corrected(name: Name, text: str, span: tuple[int, int], finder: Finder) -> 
 def _around(token: Token, over: list[Token], text: str) -> list[Token]:
     """The token, with the words that the finder had wrongly taken in on either side of it."""
     first, last = over[0].mention.start, over[-1].mention.end
-    words = [
-        Token(Mention(Kind.WORD, word.text, first + word.start, first + word.end))
-        for word in split_words(text[first:last])
-    ]
+    words = list(map(Token, words_in(text, first, last)))
     before = [one for one in words if one.mention.end <= token.mention.start]
     return [*before, token, *(one for one in words if one.mention.start >= token.mention.end)]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
 
-from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.mention import Kind, Mention, words_in
 from geovec.query.reader.mentions.vocabulary import RESERVED
-from geovec.query.reader.mentions.words import name_stems, split_words
+from geovec.query.reader.mentions.words import name_stems
 from geovec.query.reader.network.grammar import MAX_STEPS, slots_of
 from geovec.query.reader.network.pieces import WORDED
 from geovec_train.reader.corpus.alignment import Aligned, Stretch, Token, is_grammatical
@@ -57,7 +57,7 @@ class Variations:
 
     def _varied(self, question: Aligned) -> Aligned:
         choose = self.random.choice
-        if self._happens(ALONE):
+        if self._happens(ALONE) and self.items:
             item = choose(self.items)
             return Aligned("", [item], ["list", "parcels", item, "end"])
         for stretch, before in list(_conditions(question)):
@@ -73,7 +73,8 @@ class Variations:
             stretches = [one for one in stretches if one.tag != "aside"]
         elif self._happens(MORE_TALK / (1 - WITHOUT_TALK)):
             opens = self._happens(0.6)
-            stretches = [choose(self.talk[True]), *stretches] if opens else [*stretches, choose(self.talk[False])]
+            talk = self.random.sample(self.talk[opens], min(1, len(self.talk[opens])))
+            stretches = [*talk, *stretches] if opens else [*stretches, *talk]
         if self._happens(SLIPPED):
             stretches = [self._terser(one) if one.steps is None else one for one in stretches]
         return replace(question, stretches=stretches)
@@ -146,4 +147,4 @@ def _may_be_lacking(token: Token) -> bool:
 
 
 def _plain(text: str, tag: str) -> list[Token]:
-    return [Token(Mention(Kind.WORD, word.text, 0, 0), tag) for word in split_words(text)]
+    return [Token(word, tag) for word in words_in(text, 0, len(text))]

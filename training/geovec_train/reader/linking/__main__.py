@@ -1,6 +1,7 @@
 """Trains the linker: `python -m geovec_train.reader.linking FOLDER [STEPS]`. The same command resumes."""
 
 import sys
+from itertools import chain
 from pathlib import Path
 from random import Random
 
@@ -20,6 +21,7 @@ from geovec_train.reader.lexicon import speller_of
 from geovec_train.reader.linking.examples import (
     NO_LABEL,
     Links,
+    abbreviated,
     linked_names,
     links_of,
     marked_questions,
@@ -32,6 +34,7 @@ STEPS, RATE = 3000, 1e-3
 PHRASES_PER_STEP = 96
 WORDS_PER_STEP = 500
 WITHHELD = 0.06  # The share of phrases whose entries are taken away, so that their answer is "nothing".
+TERSE = 0.3
 UNSURE_USE = 0.15
 
 
@@ -70,14 +73,19 @@ def train_linker(out: Path, steps: int) -> None:
         with_other_names(questions, catalogues, random), lambda one: len(one[0]), WORDS_PER_STEP, random
     )
 
+    terse = [abbreviated(links, random) for links in catalogues]
+
     def losses(_rng: Generator) -> Losses:
         words, labels = zip(*next(chunks), strict=True)
         with mixed_precision(torch.device("cpu")):
             logits = torch.cat(network.label_words(words))
         span_loss = functional.cross_entropy(
-            logits, torch.tensor(sum(labels, [])), ignore_index=NO_LABEL, reduction="sum"
+            logits, torch.tensor([*chain(*labels)]), ignore_index=NO_LABEL, reduction="sum"
         )
-        return {"spans": 3 * span_loss / WORDS_PER_STEP, **link_losses(network, random.choice(catalogues))}
+        return {
+            "spans": 3 * span_loss / WORDS_PER_STEP,
+            **link_losses(network, random.choice(terse if random.random() < TERSE else catalogues)),
+        }
 
     schedule = Run(0, steps, None, RATE).schedule.model_copy(update={"batch": 1})
     heads = [each for name, each in network.named_parameters() if not name.startswith("encoder.")]

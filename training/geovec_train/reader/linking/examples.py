@@ -1,7 +1,9 @@
 """What the linker learns from: each catalogue's phrases, and questions with their names marked."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -12,6 +14,7 @@ from geovec.query.catalogue import Catalogue
 from geovec.query.reader.linking.entries import Entry, entries_of
 from geovec.query.reader.linking.linker import marked_words
 from geovec.query.reader.linking.network import USES, MarkedWord
+from geovec.query.reader.linking.spans import COORDINATORS
 from geovec.query.reader.linking.spelling import Phrase, clues
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Kind
@@ -24,6 +27,7 @@ from geovec_train.reader.corpus.labels import Name
 
 NO_LABEL = -100
 SWAPPED = 0.5
+SHORTEST_CUT = 5
 
 
 class Links(NamedTuple):
@@ -62,6 +66,24 @@ def links_of(catalogue: Catalogue, names: Iterable[Name], speller: Speller) -> L
     return Links(entries, list(phrases), torch.tensor(uses), found, torch.tensor(meant_rows))
 
 
+def abbreviated(links: Links, random: Random) -> Links:
+    """The same catalogue as a terser office would publish it, and with no word from the finder."""
+
+    @cache
+    def shortened(word: str) -> str:
+        if len(word) < SHORTEST_CUT or not word.isalpha():
+            return word
+        bare = word[0] + re.sub("[aeiou]", "", word[1:])
+        return random.choice([word, word, word[:3], word[:4], word[:5], bare, bare[:4]])
+
+    entries = [
+        one._replace(words=tuple(map(shortened, one.words)), context=tuple(map(shortened, one.context)))
+        for one in links.entries
+    ]
+    phrases = [one._replace(found=()) for one in links.phrases]
+    return links._replace(entries=entries, clues=torch.from_numpy(clues(phrases, entries)).half())
+
+
 def linked_names(place: Place) -> Iterator[Name]:
     for question in place.questions:
         for name in (name for part in question.parts for name in part.names):
@@ -78,6 +100,8 @@ def marked_questions(place: Place, speller: Speller) -> Iterator[list[Run]]:
         for word, marked in zip(*marked_words(aligned.text, finder.find(aligned.text)), strict=True):
             token = next((one for one in aligned.tokens if one.mention.start <= word.start < one.mention.end), None)
             mention = token.mention if token in pointed and token else None
+            if word.text in COORDINATORS:
+                token = mention = None
             if not (mention and mention.referents and mention.kind >= Kind.LAYER):
                 is_unknown = (token and token.tag in CAUSES) or aligned.steps == ["unknown"]
                 runs.append(Run([marked], NO_LABEL if is_unknown else None))

@@ -62,7 +62,7 @@ def _one_of_two(program: Tree, part: Tree) -> Tree:
     source, narrowing = program.children[:2]
     if part.symbol in ("highest", "lowest"):
         return Tree("list", (source, Tree(children=(*narrowing.children, part))))
-    ungrouped = [Tree("end")] * (part.symbol not in ("list", "values"))
+    ungrouped = [Tree("end")] * (part.symbol not in ("list", "values", "check"))
     return Tree(part.symbol, (source, narrowing, *part.children, *ungrouped))
 
 

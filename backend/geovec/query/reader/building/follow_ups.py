@@ -5,13 +5,26 @@ from typing import Any
 
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.nodes.node import Node
+from geovec.query.reader.building.outputs import output_of
 from geovec.query.reader.building.parts import LIMITS, Parts, mention_of
 from geovec.query.reader.building.scope import SELECTION
 from geovec.query.reader.network.grammar import Tree
 from geovec.query.schema import Changes, Count, Features, FieldIs, Having, Quantity, Query, Summary
 from geovec.query.units import UNITS, Unit
 
-EDITS = ("change", "swap", "retarget", "restate", "top", "dropped", "added", "changes", "drop_name", "drop_measure")
+EDITS = (
+    "change",
+    "swap",
+    "retarget",
+    "restate",
+    "top",
+    "dropped",
+    "added",
+    "changes",
+    "drop_name",
+    "drop_measure",
+    "regroup",
+)
 
 
 def earlier(parts: Parts) -> Query:
@@ -36,6 +49,8 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if program.symbol == "retarget":
         new = parts.features(program.children[0])
         return _other_of_its_kind(query, new) or _retarget(query, new)
+    if program.symbol == "regroup":
+        return _regrouped(query, program, parts)
     if program.symbol == "drop_name":
         dropped = parts.features(program.children[0])
         return _without(query, lambda node: _is_like(node, dropped))
@@ -76,6 +91,14 @@ def _top(query: Query, limit: int | None) -> Query:
         raise UnclearError('The top by what? Say so, as in "the five largest of those".')
     ranked = query.subject.model_copy(update={"rank": rank.model_copy(update={"limit": limit, "skip": 0})})
     return query.model_copy(update={"subject": ranked})
+
+
+def _regrouped(query: Query, program: Tree, parts: Parts) -> Query:
+    counted = output_of("count", list(program.children), query.subject, parts)
+    if not isinstance(query.output, Summary):
+        return query.model_copy(update={"output": counted})
+    keys = {name: getattr(counted, name) for name in ("by", "then_by")}
+    return query.model_copy(update={"output": query.output.model_copy(update=keys)})
 
 
 def _is_like(node: Node, named: Features) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, cast
 from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
+from geovec.query.reader.building.alternatives import any_of
 from geovec.query.reader.building.cues import is_bare_number, says_each
 from geovec.query.reader.building.periods import period
 from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
@@ -255,7 +256,7 @@ class Parts(Scope):
             return [negated(all_of(self.conditions(children[0], subject)))]
         if symbol in ("or", "and"):
             options = [all_of(self.conditions(child, subject)) for child in children]
-            return [schema.AnyOf(conditions=tuple(options))] if symbol == "or" else options
+            return [any_of(options)] if symbol == "or" else options
         if symbol == "in" and not subject.layer and (inner := _parcels_where(children[0])):
             return [condition for item in inner for condition in self.conditions(item, subject)]
         if symbol == "fits":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from geovec.query.reader.mentions.names import Referent
+from geovec.query.reader.mentions.words import split_words
 from geovec.query.schema import Quantity
 from geovec.query.units import Unit
 
@@ -66,6 +67,13 @@ class Mention:
     @property
     def shown(self) -> str:
         return self.word or STAND_INS.get(self.kind, self.text)
+
+
+def words_in(text: str, start: int, end: int) -> list[Mention]:
+    """A stretch of the question as plain words."""
+    return [
+        Mention(Kind.WORD, word.text, start + word.start, start + word.end) for word in split_words(text[start:end])
+    ]
 
 
 def placeholder_form(mentions: list[Mention]) -> str:

@@ -17,6 +17,7 @@ BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 BASE_FILES = ["model.safetensors", "tokenizer.json"]
 BASE_FOLDER_VARIABLE = "GEOVEC_READER_BASE"
 HEAD_WIDTH = 32
+DROPOUT = 0.1
 
 
 def fetch_base() -> Path:
@@ -58,14 +59,15 @@ class BaseLayer(nn.Module):
         self.attention_norm = pretrained_norm(weights, f"{name}.attention.output.LayerNorm")
         self.widen = LowRankLinear(weights, [f"{name}.intermediate.dense"], rank)
         self.narrow = LowRankLinear(weights, [f"{name}.output.dense"], rank)
+        self.dropout = nn.Dropout(DROPOUT)
         self.output_norm = pretrained_norm(weights, f"{name}.output.LayerNorm")
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
         heads = self.query_key_value(states).unflatten(-1, (3, -1, HEAD_WIDTH))  # [batch, piece, 3, head, 32]
         query, key, value = heads.permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=present[:, None, None])
-        states = self.attention_norm(states + self.mix(attended.transpose(1, 2).flatten(2)))
-        return self.output_norm(states + self.narrow(functional.gelu(self.widen(states))))
+        states = self.attention_norm(states + self.dropout(self.mix(attended.transpose(1, 2).flatten(2))))
+        return self.output_norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states)))))
 
 
 class BaseEncoder(nn.Module):
@@ -91,6 +93,7 @@ class BaseEncoder(nn.Module):
     def forward(self, pieces: Tensor, marks: Tensor, present: Tensor) -> Tensor:
         """`marks` [batch, piece, width] are added to the pieces' embeddings."""
         states = self.norm(self.words[pieces] + marks + self.positions[: pieces.shape[1]])
+        states = functional.dropout(states, DROPOUT, self.training)
         for layer in self.layers:
             states = layer(states, present)
         return states  # [batch, piece, width]

@@ -6,9 +6,10 @@ from typing import Annotated, NamedTuple
 import torch
 from pydantic import BaseModel, Field
 from torch import Tensor, nn
+from torch.nn import functional
 
 from geovec.query.reader.mentions.mention import BINDING, Kind
-from geovec.query.reader.network.base import BaseEncoder
+from geovec.query.reader.network.base import DROPOUT, BaseEncoder
 from geovec.query.reader.network.inventory import Inventory
 from geovec.query.reader.network.pieces import Pieces, padded
 
@@ -82,7 +83,9 @@ class Network(nn.Module):
         if self.in_names:
             marks = marks + self.in_names(padded([each.in_names for each in questions]).to(ids.device))
         states = self.encoder(ids, marks, present)
-        return Encoded(self.project(states), kinds, present, self.tagger(states))
+        return Encoded(
+            functional.dropout(self.project(states), DROPOUT, self.training), kinds, present, self.tagger(states)
+        )
 
     def score(self, encoded: Encoded, actions: Tensor, slots: Tensor) -> Tensor:
         """Log-probabilities [batch, step, action] of each step's action, given the actions before it and its slot."""

@@ -1,0 +1,113 @@
+"""Settles each stretch of a question between the finder's reading of it and the linker's."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from geovec.query.catalogue import Catalogue
+from geovec.query.reader.linking.spans import Span
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.joining import FIELDS, kind_of
+from geovec.query.reader.mentions.mention import BINDING, Kind, Mention, words_in
+from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems
+from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, PARCEL_NOUNS, stems
+from geovec.query.reader.mentions.words import name_stems
+
+LIKELY = 0.35
+LEAST_WORTH = 0.04
+SURE_SPAN = 0.3
+UNCONFIRMED = 0.6  # The odds of a loose match by the finder that the linker takes for nothing.
+# These are measured from the shapes, whatever fields the data has.
+OF_SHAPES = FUNCTION_WORDS | PARCEL_NOUNS | stems("area size acre acreage hectare perimeter distance")
+
+
+class Link(NamedTuple):
+    odds: float
+    referent: Referent
+
+
+def is_settled(span: Span, text: str, found: list[Mention], catalogue: Catalogue) -> bool:
+    """Whether the finder's reading stands: it matched the data's own rows or the user's own term, or an exact name."""
+    named = [one for one in _under(span, found) if one.kind in BINDING]
+    if not named:
+        return OF_SHAPES.issuperset(name_stems(text[span.start : span.end]))
+    if any(
+        one.letters or (one.referents and (one.referents[0].fit <= Fit.TERM or one.referents[0].ids)) for one in named
+    ):
+        return len(_under(span, found)) == 1 or not any(one.letters for one in named)
+    mention = named[0]
+    if len(named) > 1 or not (mention.start <= span.start and span.end <= mention.end):
+        return False
+    if mention.quantity or not mention.referents:
+        return mention.kind != Kind.NUMBER
+    referent = mention.referents[0]
+    field = catalogue.field(referent.layer, referent.field or "")
+    is_searched = bool(field and field.like and referent.values)
+    joins_more = (mention.start, mention.end) != (span.start, span.end) and bool(referent.values)
+    return is_searched or bool(mention.word) or joins_more or _is_spelt_out(mention)
+
+
+def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text: str, finder: Finder) -> list[Mention]:
+    """Of spans that overlap, the one that is likeliest both as a span and as a name is taken."""
+    taken: list[tuple[int, int]] = []
+    for span, links in sorted(linked, key=lambda one: -one[0].odds * _in_all(one[1])):
+        if any(span.meets(*one) for one in taken) or not (over := _under(span, found)):
+            continue
+        worth = span.odds * _in_all(links)
+        if _in_all(links) > LIKELY and worth > LEAST_WORTH:
+            # A part of an unknown name is seldom a name itself: "fire" in "fire hydrant".
+            wider = (
+                one.odds * (1 - _in_all(its))
+                for one, its in linked
+                if one is not span and one.start <= span.start and span.end <= one.end
+            )
+            trust = worth / (worth + max(wider, default=0) / 2)
+            new = _linked(span, [link._replace(odds=link.odds * trust) for link in links], over, text, finder)
+        elif span.odds > SURE_SPAN:
+            new = _unlinked(over)
+        else:
+            continue
+        first = found.index(over[0])
+        found = [*found[:first], *new, *found[first + len(over) :]]
+        taken += [(one.start, one.end) for one in new if one.kind in BINDING]
+    return found
+
+
+def _linked(span: Span, links: list[Link], over: list[Mention], text: str, finder: Finder) -> list[Mention]:
+    whole = over[0] if len(over) == 1 and over[0].kind in BINDING and over[0].referents else None
+    if whole and _key(whole.referents[0]) == _key(links[0].referent) and links[0].odds > LIKELY:
+        return [replace(whole, referents=whole.referents[:1])]
+    kinds = [kind_of((link.referent,), finder.catalogue) for link in links]
+    alike = [link for link, kind in zip(links, kinds, strict=True) if (kind in FIELDS) == (kinds[0] in FIELDS)]
+    start, end = (whole.start, whole.end) if whole else (span.start, span.end)
+    odds, referents = zip(*alike, strict=True)
+    mention = finder.described(Mention(kinds[0], text[start:end], start, end, referents=referents, odds=odds))
+    return [*words_in(text, over[0].start, start), mention, *words_in(text, end, over[-1].end)]
+
+
+def _unlinked(over: list[Mention]) -> list[Mention]:
+    return [
+        replace(one, referents=one.referents[:1], odds=(UNCONFIRMED,))
+        if one.kind >= Kind.LAYER and not one.word and not _is_spelt_out(one)
+        else one
+        for one in over
+    ]
+
+
+def _is_spelt_out(mention: Mention) -> bool:
+    """Whether the words are the very name of one thing, and of nothing else."""
+    referent = mention.referents[0]
+    names = referent.values or (referent.field or referent.layer,)
+    is_alone = sum(one.fit < Fit.CUED for one in mention.referents) == 1
+    return is_alone and all(name_stems(mention.text) == identifier_stems(name) for name in names)
+
+
+def _under(span: Span, found: list[Mention]) -> list[Mention]:
+    return [one for one in found if span.meets(one.start, one.end)]
+
+
+def _in_all(links: list[Link]) -> float:
+    return sum(link.odds for link in links)
+
+
+def _key(referent: Referent) -> object:
+    return referent.layer, referent.field, set(referent.values)

@@ -1,0 +1,61 @@
+"""Writes the words that no program may pass over: `python -m geovec_train.reader.demands`."""
+
+import json
+from collections import Counter, defaultdict
+from itertools import islice
+
+from geovec.query.reader import Reader
+from geovec.query.reader.coverage import DEMANDS_FILE
+from geovec.query.reader.mentions.finder import Finder
+from geovec.query.reader.mentions.mention import Kind
+from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS
+from geovec_train.reader.corpus.alignment import align_all
+from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.examples import generate
+from geovec_train.reader.held_out import HeldOut
+from geovec_train.reader.templates import Templates
+
+GENERATED = 20_000
+LEAST_USES = 15
+MOST_SYMBOLS = 4
+EXCEPTIONS = 0.01
+COMMON = 0.25  # A symbol in more programs than this explains nothing.
+
+
+def explaining(programs: list[set[str]]) -> list[str] | None:
+    """A few symbols of which nearly every one of these programs has one."""
+    left, chosen = programs, []
+    while len(left) > EXCEPTIONS * len(programs):
+        best = Counter(symbol for program in left for symbol in sorted(program)).most_common(1)
+        if not best or len(chosen) == MOST_SYMBOLS or (len(left) > 1 and best[0][1] * 3 < len(left)):
+            return None
+        chosen.append(best[0][0])
+        left = [program for program in left if chosen[-1] not in program]
+    return chosen
+
+
+def write_demands() -> None:
+    speller = Reader.load().speller
+    aligned = (
+        one for place in read_places(TRAIN) for one in align_all(place.questions, Finder(place.catalogue, speller))
+    )
+    questions = [([(token.mention, token.tag) for token in one.tokens], one.steps) for one in aligned]
+    written = Counter(mention.text for words, _ in questions for mention, tag in words if tag == "used")
+    generated = islice(generate(Templates(), speller, ["zebra"], 0, HeldOut([], speller)), GENERATED)
+    questions += [(list(zip(one.mentions, one.tags, strict=True)), one.steps) for one in generated]
+    counts = Counter(step for _, steps in questions for step in set(steps))
+    programs = defaultdict(list)
+    for words, steps in questions:
+        if "unknown" not in steps:
+            symbols = {step for step in steps if isinstance(step, str) and counts[step] < COMMON * len(questions)}
+            for word in {mention.text for mention, tag in words if tag == "used" and mention.kind == Kind.WORD}:
+                programs[word].append(symbols)
+    words = sorted(
+        word for word in programs if written[word] >= LEAST_USES and word.isalpha() and word not in FUNCTION_WORDS
+    )
+    table = {word: " ".join(symbols) for word in words if (symbols := explaining(programs[word]))}
+    DEMANDS_FILE.write_text(json.dumps(table, indent=0) + "\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_demands()
