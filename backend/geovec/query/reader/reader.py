@@ -11,6 +11,7 @@ from geovec.query.askback import AskBack, Choice
 from geovec.query.catalogue import Catalogue
 from geovec.query.checking import check
 from geovec.query.reader import asking_back
+from geovec.query.reader.checker import Checker
 from geovec.query.reader.clauses import read_apart, talk_in
 from geovec.query.reader.coverage import Tagged
 from geovec.query.reader.language import is_foreign
@@ -24,7 +25,7 @@ from geovec.query.reader.network.beam_search import Program, search
 from geovec.query.reader.network.grammar import CAUSES
 from geovec.query.reader.network.parser import Encoded
 from geovec.query.reader.network.pieces import MAX_PIECES, Pieces, Splitter
-from geovec.query.reader.network.weights import DESCRIPTION_FILE, LINKER_FILE, SHIPPED, Weights
+from geovec.query.reader.network.weights import CHECKER_FILE, DESCRIPTION_FILE, LINKER_FILE, SHIPPED, Weights
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.readings import Reading, Readings
 from geovec.query.reader.refusals import ENGLISH_ONLY, NOT_UNDERSTOOD
@@ -43,9 +44,11 @@ class Settings:
     min_confidence: float = 0.75
     max_doubt: float = 0.5
     max_doubt_of_new_word: float = 0.25
+    max_risk: float = 0.1  # The reader's doubt, times the checker's odds against the reading.
     links: bool = True
     clauses: bool = True
     checks: bool = True
+    checker: bool = True
 
 
 class Reader:
@@ -57,6 +60,8 @@ class Reader:
         names = NameNetwork(base, self.splitter)
         names.load_state_dict(load_file(SHIPPED / LINKER_FILE))
         self.linker = Linker(names)
+        self.checker = Checker(base, self.splitter).eval()
+        self.checker.load_state_dict(load_file(SHIPPED / CHECKER_FILE))
 
     @classmethod
     def load(cls, folder: Path | None = None, checkpoint: Path | None = None) -> "Reader":
@@ -132,7 +137,17 @@ class Reader:
             return asking_back.about_words(list(best.unread), readings, source)
         if isinstance(best.result, AskBack) and best.result.text and best.probability > 0.5:
             return best.result
-        return best.result if self._is_sure(readings) else asking_back.between_readings(readings, source)
+        if self._is_sure(readings) and self._is_confirmed(best, mentions, source):
+            return best.result
+        return asking_back.between_readings(readings, source)
+
+    def _is_confirmed(self, reading: Reading, mentions: list[Mention], source: Readings) -> bool:
+        """The checker has no sight of an earlier answer, so it passes a reading that goes on from one."""
+        query = reading.result
+        if not self.settings.checker or not isinstance(query, Query) or reading.follows or check(query, source.catalogue):
+            return True
+        agreement = self.checker.agreement(" ".join(one.text for one in mentions), query, source.catalogue)
+        return (1 - reading.probability) * (1 - agreement) <= self.settings.max_risk * agreement
 
     def _is_sure(self, readings: list[Reading]) -> bool:
         return any(

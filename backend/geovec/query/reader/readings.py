@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.follow_ups import EDITS
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.coverage import Tagged, first_dropped, idle_unit
@@ -27,6 +28,7 @@ class Reading(NamedTuple):
     probability: float
     result: Query | AskBack
     unread: tuple[Mention, ...] = ()
+    follows: bool = False  # It goes on from the last answer.
 
 
 @dataclass
@@ -55,12 +57,13 @@ class Readings:
             unread = (max(self.tagged, key=lambda word: word.doubt).mention,)
         elif self.checks and (dropped := first_dropped(program.steps, self.tagged)):
             unread = (dropped,)
+        follows = bool(self.previous) and (program.steps[0] in EDITS or "previous" in program.steps)
         for odds, mentions in self._linkings(program):
             tree = without_unknowns(parse(program.steps, mentions))
             result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
             if isinstance(result, Query) and self.checks and (unit := idle_unit(result, mentions)):
                 unread = unread or (unit,)
-            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread)
+            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread, follows)
 
     def _linkings(self, program: Program) -> Iterator[tuple[float, list[Mention]]]:
         """The names as they were best linked, and then with each one's other links in turn."""
