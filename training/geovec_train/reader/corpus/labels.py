@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.names import Fit, Referent
-from geovec.query.reader.network.grammar import MAX_STEPS, SLOTS, START, TAGS, advance
+from geovec.query.reader.network.grammar import CAUSES, MAX_STEPS, SLOTS, START, advance
 
 PART = re.compile(r"\(\((?P<talk>.*?)\)\)(?!\))|\[(?P<phrase>[^\[\]]*)\]")
 NAME = re.compile(r"\{([^{}]*)\}")
-CAUSES = TAGS[2:]
 
 
 class LabelError(ValueError):
@@ -123,7 +122,11 @@ def read_name(marked: str, catalogue: Catalogue) -> Name:
     if target == "photo":
         return Name(words, Kind.LOOK)
     if target == "@":
-        return Name(words, Kind.PLACE, Referent(Fit.TERM, catalogue.parcels, named=(("id", (words,)),)))
+        return Name(
+            words,
+            Kind.PLACE,
+            Referent(Fit.TERM, catalogue.parcels, named=((catalogue.layers[0].fields[0].name, (words,)),)),
+        )
     if layer := next((one for one in catalogue.layers if one.name == target), None):
         return Name(words, Kind.NUMBER_FIELD if layer.kind == "raster" else Kind.LAYER, Referent(Fit.TERM, target))
     path, sign, held = re.fullmatch(r"([^=~]*)([=~]?)(.*)", target, re.DOTALL).groups()  # type: ignore[union-attr]

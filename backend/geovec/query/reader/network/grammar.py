@@ -103,6 +103,7 @@ SLOTS = {
         | each("two", *SUBJECT, "part", "part")
         | each("top", "count")
         | each("dropped added changes")
+        | each("regroup", "grouping")
         | each("drop_name", "features")
         | each("drop_measure", "measure")
         | each("notices report shortlist", *SUBJECT)
@@ -138,6 +139,7 @@ SLOTS = {
         | each(STATISTICS, "measure")
         | each("highest lowest", "measure", "count")
         | each("values", "measures")
+        | each("check", "conditions")
     ),
     "exclusions": Slot(
         each("buffered", "features", "amount")
@@ -159,9 +161,22 @@ SYMBOLS = sorted({symbol for slot in SLOTS.values() for symbol in slot.symbols})
 SLOT_NAMES = list(SLOTS)
 MAX_STEPS = 96
 
-# What the network says of each word. All but the first two are reasons to decline.
-TAGS = ["used", "aside", "missing", "near", "vague", "law", "price", "terrain", "travel", "owner", "picture", "action"]
-TAGS += ["beyond", "language"]
+# What the network says of each word: it is used, is talk, only looks like a name, or is a reason to decline.
+CAUSES = [
+    "missing",
+    "near",
+    "vague",
+    "law",
+    "price",
+    "terrain",
+    "travel",
+    "owner",
+    "picture",
+    "action",
+    "beyond",
+    "language",
+]
+TAGS = ["used", "aside", "idle", *CAUSES]
 
 Step = str | int  # A symbol, or the index of a mention.
 Stack = tuple[str, ...]  # The slots still to fill, the next one first.
