@@ -5,7 +5,7 @@ import pytest
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.words import Speller, tidy
-from geovec_train.reader.examples import lexicon_of
+from geovec_train.reader.lexicon import lexicon_of
 from geovec_train.reader.templates import Templates
 
 OTHER_ENGLISH = ["field", "garden", "gravel", "molten", "tennis", "violin", "feat"]

@@ -32,7 +32,7 @@ def _example(case: Case, catalogue: Catalogue, reader: Reader) -> Example:
     if isinstance(reading.output, Picture):
         raise GeoVecError(f'"{case.means}" is about the picture, whose wordings cannot be taught; leave that line out.')
     finder = Finder(catalogue, reader.speller)
-    plain, mentions = finder.find(tidy(case.means)), finder.find(tidy(case.question))
+    plain, mentions = (reader.mentions(tidy(text), finder) for text in (case.means, case.question))
     steps: list[Step] = []
     for step in reader.interpret(plain)[1][0].steps:
         if isinstance(step, int):

@@ -18,6 +18,7 @@ from geovec_train.reader.templates import Templates
 GENERATED = 20_000
 LEAST_USES = 15
 MOST_SYMBOLS = 4
+LEADING = 0.6  # The share of its uses that a word's main symbol must explain.
 EXCEPTIONS = 0.01
 COMMON = 0.25  # A symbol in more programs than this explains nothing.
 
@@ -27,7 +28,7 @@ def explaining(programs: list[set[str]]) -> list[str] | None:
     left, chosen = programs, []
     while len(left) > EXCEPTIONS * len(programs):
         best = Counter(symbol for program in left for symbol in sorted(program)).most_common(1)
-        if not best or len(chosen) == MOST_SYMBOLS or (len(left) > 1 and best[0][1] * 3 < len(left)):
+        if not best or len(chosen) == MOST_SYMBOLS or best[0][1] < (0.3 if chosen else LEADING) * len(left):
             return None
         chosen.append(best[0][0])
         left = [program for program in left if chosen[-1] not in program]
@@ -40,7 +41,8 @@ def write_demands() -> None:
         one for place in read_places(TRAIN) for one in align_all(place.questions, Finder(place.catalogue, speller))
     )
     questions = [([(token.mention, token.tag) for token in one.tokens], one.steps) for one in aligned]
-    written = Counter(mention.text for words, _ in questions for mention, tag in words if tag == "used")
+    answered = (words for words, steps in questions if "unknown" not in steps)
+    written = Counter(mention.text for words in answered for mention, tag in words if tag == "used" and not mention.kind)
     generated = islice(generate(Templates(), speller, ["zebra"], 0, HeldOut([], speller)), GENERATED)
     questions += [(list(zip(one.mentions, one.tags, strict=True)), one.steps) for one in generated]
     counts = Counter(step for _, steps in questions for step in set(steps))

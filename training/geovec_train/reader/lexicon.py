@@ -13,7 +13,7 @@ from geovec_train.reader.templates import Templates
 LEAST_PLACES = 3  # A word that fewer places use may be a slip, or the name of something there.
 
 
-def lexicon_of(templates: Templates, places: Iterable[Place]) -> list[str]:
+def lexicon_of(templates: Templates, places: Iterable[Place] = ()) -> list[str]:
     counts = Counter(
         word
         for place in places

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -56,12 +57,19 @@ class Reader:
         self.network = weights.network.eval()
         self.splitter = Splitter(base, self.network.size.reads_names)
         self.speller = Speller(weights.description.lexicon, self.splitter.vocabulary)
-        self.settings = Settings()
-        names = NameNetwork(base, self.splitter)
-        names.load_state_dict(load_file(SHIPPED / LINKER_FILE))
-        self.linker = Linker(names)
-        self.checker = Checker(base, self.splitter).eval()
-        self.checker.load_state_dict(load_file(SHIPPED / CHECKER_FILE))
+        self.base, self.settings = base, Settings()
+
+    @cached_property
+    def linker(self) -> Linker:
+        network = NameNetwork(self.base, self.splitter)
+        network.load_state_dict(load_file(SHIPPED / LINKER_FILE))
+        return Linker(network)
+
+    @cached_property
+    def checker(self) -> Checker:
+        checker = Checker(self.base, self.splitter).eval()
+        checker.load_state_dict(load_file(SHIPPED / CHECKER_FILE))
+        return checker
 
     @classmethod
     def load(cls, folder: Path | None = None, checkpoint: Path | None = None) -> "Reader":

@@ -73,9 +73,9 @@ SPELLINGS = {
     "date": "date dt dte fecha data datum",
     "built": "built blt constructed constr const construction construccion construcao",
     "year built": "yb ayb yearbuilt baujahr jannat antiguedad",
-    "sale": """sale sold sl ls lsale transfer convey conveyance acquired acquisition purchase purchased purch vente
+    "sale": """sale sold sl ls lsale transfer xfer convey conveyance acquired acquisition purchase purchased purch vente
         mutation venta venda verkauf kauf""",
-    "price": "price prc amount amt consideration prix precio preco preis",
+    "price": "price prc amount amt consideration considr prix precio preco preis",
     "value": "value val valu valuation worth valeur valor avaluo wert",
     "assessed": """emv assessed assess assessment assd asd assmt asmt av appraised appraisal appr market mkt fmv just
         taxable venal venale fiscal verkehrs""",
@@ -113,7 +113,7 @@ SPELLINGS = {
     "utility": "main pipe sewer hydrant valve power gas pump pumping",
     # Words that change nothing
     "": """the of de des del da do dos d l la le el der fk current curr cur last latest primary full complete txt text
-        gis calc calculated shape legal deed deeded recorded stated official tax actual act public existing county
+        gis calc calculated shape legal deed deeded recorded stated official registered reg tax actual act public existing county
         co""",
 }
 # Runs of words that make one term.
