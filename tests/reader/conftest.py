@@ -73,13 +73,21 @@ def tiny_base(tmp_path_factory, templates):
     import transformers
     from tokenizers import Tokenizer, models
 
+    from geovec.query.reader.checker import Checker
+    from geovec.query.reader.linking.network import NameNetwork
+    from geovec.query.reader.network.pieces import Splitter
+    from geovec.query.reader.network.weights import CHECKER_FILE, LINKER_FILE, save_network
+
     words = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", *lexicon_of(templates), *OTHER_ENGLISH, "500", "oxford"])
     folder = tmp_path_factory.mktemp("base")
     vocabulary = {word: index for index, word in enumerate(words)}
     Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]")).save(str(folder / "tokenizer.json"))
     torch.manual_seed(0)
     config = transformers.BertConfig(
-        vocab_size=len(words), hidden_size=64, num_attention_heads=2, intermediate_size=64, num_hidden_layers=4
+        vocab_size=len(words), hidden_size=64, num_attention_heads=2, intermediate_size=64, num_hidden_layers=6
     )
     transformers.BertModel(config).save_pretrained(folder)
+    splitter = Splitter(folder, reads_names=True)
+    save_network(NameNetwork(folder, splitter), folder / LINKER_FILE)
+    save_network(Checker(folder, splitter), folder / CHECKER_FILE)
     return folder

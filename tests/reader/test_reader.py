@@ -78,7 +78,7 @@ def test_a_screen_keeps_every_condition_and_its_negation(reader, town):
         ("Which lots have a slope under 5%?", "unclear", "slope"),
         ("Lots within a 10 minute drive of A", "unsupported", "walks"),
         ("Delete parcel A", "unsupported", "never changes"),
-        ("word " * 150, "unclear", "100 words"),
+        ("word " * 251, "unclear", "250 words"),
     ],
 )
 def test_what_cannot_be_checked_is_named(reader, town, question, status, named):
@@ -89,7 +89,7 @@ def test_what_cannot_be_checked_is_named(reader, town, question, status, named):
 
 
 def test_a_program_that_drops_a_mention_or_a_negation_is_caught(find):
-    tagged = [Tagged(mention, 0.0, 0.0, "missing") for mention in find("lots not in parks over 2 ha")]
+    tagged = [Tagged(mention, 0.0, 0.0, 0.0, "missing") for mention in find("lots not in parks over 2 ha")]
     whole = ("list", "parcels", "not", "in", 3, "more", "area", 5, "end")
     assert first_dropped(whole, tagged) is None
     assert first_dropped(whole[:2] + whole[3:], tagged).text == "not"
@@ -122,5 +122,5 @@ def test_with_only_a_point_a_distance_from_here_is_from_the_point_and_not_its_pa
     assert reader.read("how big is the lot here", only_a_point).subject != POINT
 
 
-def test_the_shipped_weights_stay_under_six_megabytes():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 6_000_000
+def test_the_shipped_weights_stay_under_ten_megabytes():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 10_000_000

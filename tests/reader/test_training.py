@@ -1,6 +1,7 @@
 """The generator and the training command, on a tiny random base."""
 
 import json
+import shutil
 import time
 from itertools import islice
 from random import Random
@@ -18,16 +19,22 @@ from geovec.query.reader.network.base import BASE_FOLDER_VARIABLE, BaseEncoder, 
 from geovec.query.reader.network.grammar import SYMBOLS, slots_of
 from geovec.query.reader.network.weights import Weights
 from geovec_train import loop
-from geovec_train.reader import training
+from geovec_train.reader import recipe, training
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.cli import app
+from geovec_train.reader.corpus.files import TRAIN, read_places
 from geovec_train.reader.corrections import read_corrections
 from geovec_train.reader.examples import generate
 from geovec_train.reader.held_out import HeldOut
 
 
 @pytest.fixture
-def train(tiny_base, monkeypatch):
+def train(tiny_base, monkeypatch, tmp_path_factory):
+    one_place = tmp_path_factory.mktemp("corpus")
+    for path in TRAIN.glob("ohio_auditor.*"):
+        shutil.copy(path, one_place)
+    monkeypatch.setattr(recipe, "TRAIN", one_place)
+    monkeypatch.setattr("geovec.query.reader.reader.SHIPPED", tiny_base)
     monkeypatch.setenv(BASE_FOLDER_VARIABLE, str(tiny_base))
     monkeypatch.setattr(training, "POOL", 60)
     monkeypatch.setattr(training, "PIECES_PER_CHUNK", 100)
@@ -46,8 +53,8 @@ def write_lines(path, *objects):
 
 def test_the_base_layers_compute_what_bert_does(tiny_base):
     pieces = torch.tensor([[2, 9, 40, 7], [2, 11, 0, 0]])
-    encoder = BaseEncoder(load_file(tiny_base / "model.safetensors"), layers=4, rank=2, kinds=3)
-    ours = encoder(pieces, torch.zeros_like(pieces), pieces != 0)
+    encoder = BaseEncoder(tiny_base, layers=6, rank=2, kinds=3).eval()
+    ours = encoder(pieces, torch.zeros(1), pieces != 0)
     theirs = transformers.BertModel.from_pretrained(tiny_base)(pieces, attention_mask=pieces != 0).last_hidden_state
     torch.testing.assert_close(ours, theirs, atol=1e-5, rtol=1e-4)
 
@@ -60,7 +67,8 @@ def test_every_wording_gives_a_whole_program(templates):
         steps = [step if isinstance(step, str) else 0 for step in templates.expand("question", random, town.fill)[1]]
         assert slots_of(steps)
         symbols.update(steps)
-    assert len(set(SYMBOLS) - symbols) <= 3
+    written = (step for place in read_places(TRAIN) for one in place.questions for step in one.steps)
+    assert set(SYMBOLS) - symbols - set(written) == set()
 
 
 def test_held_out_wordings_are_dropped_whatever_their_names_and_numbers(templates, speller, tmp_path):
@@ -113,7 +121,7 @@ def test_a_run_ends_when_its_minutes_are_spent(train, tmp_path, monkeypatch):
 
     monkeypatch.setattr(training, "loss_of", ten_seconds)
     (run,) = train(tmp_path, "--minutes", 1)[1]["runs"]
-    assert (run["steps_done"], run["seconds_done"]) == (2, 60)
+    assert (run["steps_done"], run["seconds_done"]) == (3, 60)
 
 
 def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch):

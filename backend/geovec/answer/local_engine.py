@@ -34,7 +34,7 @@ class LocalEngine:
         catalogue = workspace.catalogue(question.text)
         query = read(question.text, catalogue, self.reader, question.previous)
         if self.language_model and isinstance(query, AskBack):
-            query = self.language_model.reconsider(query, question.text, catalogue, question.previous)
+            query = self.language_model.reconsider(query, question.text, catalogue, question.previous, self.reader)
         return Answer.asking(query) if isinstance(query, AskBack) else query
 
     def measure(self, query: Query, workspace: Workspace) -> Answer:

@@ -20,6 +20,8 @@ MAX_QUERY_BYTES = 1_000_000
 class QuestionReader(Protocol):
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack: ...
 
+    def is_at_odds(self, question: str, query: Query, catalogue: Catalogue) -> bool: ...
+
 
 def check_question(question: str) -> None:
     if not question.strip():

@@ -45,7 +45,8 @@ class Models:
         reading = self._reading.submit(lambda: answer.read(question, catalogue, self._reader(checkpoint), previous))
         query = reading.result()
         if self.language_model and isinstance(query, AskBack):  # Off the reader's thread, which others wait for.
-            return self.language_model.reconsider(query, question, catalogue, previous)
+            reader = self._reading.submit(self._reader, checkpoint).result()
+            return self.language_model.reconsider(query, question, catalogue, previous, reader)
         return query
 
     def answerer(self, checkpoint: Path | None) -> "Answerer":

@@ -42,7 +42,9 @@ def write_demands() -> None:
     )
     questions = [([(token.mention, token.tag) for token in one.tokens], one.steps) for one in aligned]
     answered = (words for words, steps in questions if "unknown" not in steps)
-    written = Counter(mention.text for words in answered for mention, tag in words if tag == "used" and not mention.kind)
+    written = Counter(
+        mention.text for words in answered for mention, tag in words if tag == "used" and not mention.kind
+    )
     generated = islice(generate(Templates(), speller, ["zebra"], 0, HeldOut([], speller)), GENERATED)
     questions += [(list(zip(one.mentions, one.tags, strict=True)), one.steps) for one in generated]
     counts = Counter(step for _, steps in questions for step in set(steps))

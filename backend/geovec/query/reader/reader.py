@@ -34,6 +34,8 @@ from geovec.query.schema import Query
 
 FOLDER_VARIABLE = "GEOVEC_READER"
 MAX_WORDS = 250
+SURELY_WRONG = 0.02
+SURE_LINK = 0.8
 MAX_MENTIONS = 400
 TOO_LONG = AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
 
@@ -87,6 +89,10 @@ class Reader:
             return reading.model_copy(update={"choices": tuple(working)})
         return reading
 
+    def is_at_odds(self, question: str, query: Query, catalogue: Catalogue) -> bool:
+        """Whether the checker is sure that a reading from elsewhere is not what an English question asks."""
+        return self.checker.agreement(tidy(question), query, catalogue) < SURELY_WRONG
+
     def mentions(self, text: str, finder: Finder) -> list[Mention]:
         """A reader that cannot reject a name gets only those that the finder is sure of."""
         found = finder.find(text)
@@ -103,7 +109,7 @@ class Reader:
         text = tidy(question)
         if not 0 < len(text.split()) <= MAX_WORDS:
             return TOO_LONG
-        mentions = self.mentions(text, finder)
+        found, mentions = finder.find(text), self.mentions(text, finder)
         if not mentions or len(self.splitter(mentions).ids) > MAX_PIECES:
             return TOO_LONG
         if self.settings.checks and is_foreign(text, mentions):
@@ -112,7 +118,10 @@ class Reader:
         left_out = {mention for stretch in talk for mention in stretch}
         asked = [mention for mention in mentions if mention not in left_out]
         reading = self._measurable(text, asked, finder.catalogue, previous) if asked else NOT_UNDERSTOOD
-        reading = with_pictures(reading, question, Wording(text, mentions), finder.catalogue, previous is not None)
+        if isinstance(reading, AskBack) and (plain := _without_guesses(asked, text, reading)) != asked:
+            again = self._measurable(text, plain, finder.catalogue, previous)
+            reading = again if isinstance(again, Query) else reading
+        reading = with_pictures(reading, question, Wording(text, found), finder.catalogue, previous is not None)
         ignored = (text[stretch[0].start : stretch[-1].end].strip(" ,;:-") for stretch in talk if asked)
         return reading.model_copy(update={"ignored": tuple(filter(None, ignored))})
 
@@ -127,15 +136,6 @@ class Reader:
         readings = source.of(programs)
         if self.settings.clauses and not self._is_sure(readings) and (apart := read_apart(mentions, self._best)):
             readings = max(readings, source.of([apart]), key=lambda each: self._is_sure(each))
-        guessed = [
-            one for reading in readings[:1] for one in reading.unread if one.odds and "unknown" not in programs[0].steps
-        ]
-        if guessed:  # The network has no use for this link, so it reads the words as they are.
-            plain = [
-                each for one in mentions for each in (words_in(text, one.start, one.end) if one in guessed else [one])
-            ]
-            if isinstance(again := self._measurable(text, plain, catalogue, previous), Query):
-                return again
         if doubted := [word.mention for word in tagged if self._is_doubted(word)]:
             return asking_back.about_words(doubted, readings, source)
         if not readings:
@@ -152,7 +152,12 @@ class Reader:
     def _is_confirmed(self, reading: Reading, mentions: list[Mention], source: Readings) -> bool:
         """The checker has no sight of an earlier answer, so it passes a reading that goes on from one."""
         query = reading.result
-        if not self.settings.checker or not isinstance(query, Query) or reading.follows or check(query, source.catalogue):
+        if (
+            not self.settings.checker
+            or not isinstance(query, Query)
+            or reading.follows
+            or check(query, source.catalogue)
+        ):
             return True
         agreement = self.checker.agreement(" ".join(one.text for one in mentions), query, source.catalogue)
         return (1 - reading.probability) * (1 - agreement) <= self.settings.max_risk * agreement
@@ -187,3 +192,12 @@ class Reader:
         reading = choice.query or self._read(choice.question or "", finder, going_on_from(previous))
         after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
         return after is None or (after.text != asked.text and bool(after.choices))
+
+
+def _without_guesses(mentions: list[Mention], text: str, asked: AskBack) -> list[Mention]:
+    """A link that is doubtful, or that the network had no use for, may be only everyday words."""
+
+    def is_guess(mention: Mention) -> bool:
+        return bool(mention.odds) and (sum(mention.odds) < SURE_LINK or mention.text in asked.unread)
+
+    return [each for one in mentions for each in (words_in(text, one.start, one.end) if is_guess(one) else [one])]

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
+from geovec.query.reader import twins
 from geovec.query.reader.building.builder import build
 from geovec.query.reader.building.follow_ups import EDITS
 from geovec.query.reader.building.parts import Parts
@@ -20,6 +21,8 @@ from geovec.query.reader.network.beam_search import Program
 from geovec.query.reader.network.grammar import Tree, parse
 from geovec.query.reader.sense import nonsense
 from geovec.query.schema import Query
+
+LIKELY_NEW = 0.15
 
 
 class Reading(NamedTuple):
@@ -45,6 +48,7 @@ class Readings:
 
     def of(self, programs: list[Program]) -> list[Reading]:
         """The likeliest first. Programs that differ only in form, such as in two symbols' order, pool their odds."""
+        programs = twins.pooled(programs if self.previous else _standing_alone(programs), self.names.mentions)
         pooled: dict[object, list[Reading]] = defaultdict(list)
         for reading in (one for program in programs for one in self._of_program(program)):
             pooled[in_order(reading.result), bool(reading.unread)].append(reading)
@@ -57,7 +61,7 @@ class Readings:
             unread = (max(self.tagged, key=lambda word: word.doubt).mention,)
         elif self.checks and (dropped := first_dropped(program.steps, self.tagged)):
             unread = (dropped,)
-        follows = bool(self.previous) and (program.steps[0] in EDITS or "previous" in program.steps)
+        follows = bool(self.previous) and _follows(program)
         for odds, mentions in self._linkings(program):
             tree = without_unknowns(parse(program.steps, mentions))
             result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
@@ -89,6 +93,19 @@ class Readings:
         if self.checks and isinstance(query, Query) and (fault := nonsense(query, self.catalogue)):
             return AskBack(code="unsure", text=f"As I read that question, {fault}. Say it another way.")
         return query
+
+
+def _follows(program: Program) -> bool:
+    return program.steps[0] in EDITS or "previous" in program.steps
+
+
+def _standing_alone(programs: list[Program]) -> list[Program]:
+    """With no earlier answer, a question that may well be a new one is one."""
+    alone = [program for program in programs if not _follows(program)]
+    if sum(program.probability for program in alone) < LIKELY_NEW:
+        return programs
+    left = 1 - sum(program.probability for program in programs if _follows(program))
+    return [program._replace(probability=program.probability / left) for program in alone]
 
 
 def without_unknowns(program: Tree) -> Tree | None:

@@ -7,6 +7,7 @@ from geovec.query.checking import check
 from geovec.query.reader.language_model.amounts import amount_fault
 from geovec.query.reader.language_model.endpoint import NoReadingError
 from geovec.query.reader.language_model.names import name_fault
+from geovec.query.reader.sense import nonsense
 from geovec.query.schema import Pick, Picture, Query
 from geovec.rules.stand_ins import StandIns
 
@@ -25,6 +26,8 @@ def checked_reading(reply: str, marks: StandIns, question: str, catalogue: Catal
     query = _parsed(reply, marks)
     if ask_back := check(query, catalogue):
         raise NoReadingError(f"The language model's reading cannot be measured. {ask_back.text}")
+    if fault := nonsense(query, catalogue):
+        raise NoReadingError(f"The language model's reading was dropped, as {fault}; reword the question.")
     for find_fault in (amount_fault, name_fault):
         if fault := find_fault(query, question, catalogue, previous):
             raise NoReadingError(f"The language model's reading was dropped, as {fault}; reword the question.")

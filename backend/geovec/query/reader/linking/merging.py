@@ -17,7 +17,9 @@ LEAST_WORTH = 0.04
 SURE_SPAN = 0.3
 UNCONFIRMED = 0.6  # The odds of a loose match by the finder that the linker takes for nothing.
 # These are measured from the shapes, whatever fields the data has.
-OF_SHAPES = FUNCTION_WORDS | PARCEL_NOUNS | stems("area size acre acreage hectare perimeter distance")
+OF_SHAPES = (
+    FUNCTION_WORDS | PARCEL_NOUNS | stems("area size acre acreage hectare perimeter distance coverage frontage total")
+)
 
 
 class Link(NamedTuple):
