@@ -6,16 +6,14 @@ from pathlib import Path
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Mention, placeholder_form
 from geovec.query.reader.mentions.words import Speller, tidy
-from geovec_train.reader import development
 from geovec_train.reader.cases import read_cases
 
 
 class HeldOut:
-    """The development wordings and those of the given files, compared with their names and numbers left out."""
+    """The wordings of the given files, compared with their names and numbers left out."""
 
     def __init__(self, files: Iterable[Path], speller: Speller) -> None:
-        questions = [(question, development.TOWN) for question, _ in development.wordings()]
-        questions += [(case.question, catalogue) for path in files for case, catalogue in read_cases(path)]
+        questions = [(case.question, catalogue) for path in files for case, catalogue in read_cases(path)]
         self.forms = {placeholder_form(Finder(about, speller).find(tidy(question))) for question, about in questions}
 
     def holds(self, mentions: list[Mention]) -> bool:

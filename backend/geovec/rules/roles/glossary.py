@@ -51,8 +51,8 @@ SPELLINGS = {
     "type": """type typ kind category cat class cls classification subtype subty nature categorie classe tipo clase
         categoria art klasse""",
     "code": "code cd cod codigo desc descr descrip description dsc descripcion descricao libelle lib bezeichnung",
-    "use": """use luse usage luc lu uc usg utilisation occupation affectation destination culture uso destino cultivo cultura
-        ocupacao nutzung""",
+    "use": """use luse usage luc lu uc usg utilisation occupation affectation destination culture uso destino cultivo
+        cultura ocupacao nutzung""",
     "land": "land lnd terrain sol foncier fonciere suelo terreno tierra solo terra boden grund grundstuck grundstueck",
     "zone": "zone zon zona",
     "zoning": """zoning zoned zng zonage plu zonificacion zoneamento bauzone baugebiet bebauungsplan widmung
@@ -113,8 +113,8 @@ SPELLINGS = {
     "utility": "main pipe sewer hydrant valve power gas pump pumping",
     # Words that change nothing
     "": """the of de des del da do dos d l la le el der fk current curr cur last latest primary full complete txt text
-        gis calc calculated shape legal deed deeded recorded stated official registered reg tax actual act public existing county
-        co""",
+        gis calc calculated shape legal deed deeded recorded stated official registered reg tax actual act public
+        existing county co""",
 }
 # Runs of words that make one term.
 COMPOUNDS = {

@@ -16,7 +16,7 @@ from geovec.query.reader.network.pieces import MAX_PIECES, Splitter, padded
 
 LAYERS, RANK, VECTOR, HIDDEN = 4, 32, 128, 64
 MAX_ENTRY_PIECES = 16
-# What a question uses a name as. A word's label is 0 outside names, then a pair for each of these: first word, later word.
+# What a name is used as. A word's label is 0 outside names, then a pair for each of these: first word, later word.
 USES = (Kind.LAYER, Kind.PLACE, Kind.VALUE, Kind.NUMBER_FIELD)
 
 
@@ -82,7 +82,7 @@ class NameNetwork(nn.Module):
     def score(
         self, phrases: Tensor, uses: Tensor, vectors: Tensor, sorts: Tensor, clues: Tensor, groups: Tensor, held: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """Logits [phrase, entry] that the entry is the best match, against 0 for none; and that it is among those meant.
+        """Logits [phrase, entry] that the entry is the best match, against 0 for none, and that it is one meant.
 
         `uses` is [phrase, USES], and `held` [phrase, entry] leaves entries out.
         """
