@@ -3,6 +3,7 @@
 import pytest
 
 from geovec.query import schema as q
+from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.clauses import read_apart, talk_in
 from geovec.query.reader.coverage import Tagged, first_dropped
 from geovec.query.reader.network.beam_search import Program
@@ -39,6 +40,12 @@ def use(value):
 )
 def test_a_query_that_nobody_would_ask_is_refused(town, query, fault):
     assert fault in nonsense(query, town)
+
+
+def test_a_year_is_never_set_against_a_day():
+    lots = LayerInfo(name="lots", kind="polygon", fields=[FieldInfo(name="YR_BUILT", kind="number")])
+    built = q.Compare(measure=q.FieldValue(field="YR_BUILT"), op="<", value=q.Quantity(value=19000101))
+    assert "year" in nonsense(screen(built), Catalogue(parcels="lots", layers=[lots]))
 
 
 def test_a_narrow_range_in_two_units_makes_sense(town):

@@ -40,7 +40,9 @@ def test_any_text_is_read_or_refused(reader, town, question, previous):
     except GeoVecError as error:
         assert str(error).startswith("The question")
         return
-    assert type(reading).model_validate_json(reading.model_dump_json()) == reading
+    assert type(reading).model_validate_json(reading.model_dump_json()) == reading.model_copy(
+        update={"ignored": ()} if isinstance(reading, q.Query) else {}
+    )
     if isinstance(reading, q.Query):
         assert check(reading, town) is None
         assert describe(reading, town).endswith(".")

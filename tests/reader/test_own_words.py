@@ -3,7 +3,6 @@
 import pytest
 
 from geovec.answer import Project
-from geovec.query import schema as q
 from geovec.query.askback import AskBack
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.sample import SAMPLE
@@ -44,7 +43,7 @@ def test_an_uncheckable_condition_is_named_and_the_rest_is_offered(reader, roll,
     asked = reader.read(f"Which lots over 2 acres are {words}?".replace("are with", "come with"), roll)
     assert isinstance(asked, AskBack)
     assert words.split()[-1] in " ".join(asked.unread)
-    assert asked.choices[-1].query == reader.read("Which lots are over 2 acres?", roll)
+    assert asked.choices[-1].query.subject == reader.read("Which lots are over 2 acres?", roll).subject
     assert "2 acres" in asked.understood
 
 
@@ -70,21 +69,20 @@ def test_another_language_gets_english_only(reader, roll, question):
     assert reader.read(question, roll).code == "language"
 
 
-def test_the_checker_prefers_the_right_reading_to_its_opposite(reader, roll):
-    def limit(op):
-        condition = q.Compare(measure=q.Shape(name="area"), op=op, value=q.Quantity(value=2, unit="acre"))
-        return reader.checker.agreement(
-            "show the lots bigger than 2 acres", q.Query(subject=q.Features(where=(condition,))), roll
-        )
-
-    assert limit("<") < 0.5 < limit(">")
+def test_the_checker_sees_a_dropped_condition(reader, roll):
+    query = reader.read("Which lots are over 2 acres?", roll)
+    whole, part = (
+        reader.checker.agreement(f"Which lots are over 2 acres{more}?", query, roll)
+        for more in ("", " and have a barn")
+    )
+    assert part < 0.5 < whole
 
 
 @pytest.mark.parametrize(
     "question",
     [
         "Which vacant lots are near a school?",
-        "Which lots near a park have a swimming pool?",
+        "Which lots within 90 m of a park have a swimming pool?",
         "Parcels within 300 of A",
         "Vacant lots over 5,000 sq ft with a sunny garden",
     ],

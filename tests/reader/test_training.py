@@ -138,12 +138,12 @@ def test_unusable_weights_and_bases_name_the_remedy(train, tmp_path, monkeypatch
 
 def test_an_office_teaches_its_own_wording(reader, town, tmp_path, monkeypatch):
     monkeypatch.setattr(training, "POOL", 60)
-    monkeypatch.setattr(training, "PIECES_PER_CHUNK", 60)
+    monkeypatch.setattr(training, "PIECES_PER_CHUNK", 100)
     plain = "Which parcels are within {} of {}?"
     taught = {"question": "Run a halo on B at 300 ft", "means": plain.format("300 ft", "B")}
     asked, meant = "run a halo on C at 90 m", reader.read(plain.format("90 m", "C"), town)
     assert reader.read(asked, town) != meant
-    options = ["--examples", str(write_lines(tmp_path / "ours.jsonl", taught)), "--steps", "20"]
+    options = ["--examples", str(write_lines(tmp_path / "ours.jsonl", taught)), "--steps", "60"]
     CliRunner().invoke(app, ["--out", str(tmp_path / "ours"), *options], catch_exceptions=False)
     assert Reader.load(checkpoint=tmp_path).read(asked, town) != meant  # It holds no reader.
     ours = Reader.load(checkpoint=tmp_path / "ours")

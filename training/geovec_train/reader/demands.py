@@ -25,7 +25,8 @@ COMMON = 0.25  # A symbol in more programs than this explains nothing.
 
 def explaining(programs: list[set[str]]) -> list[str] | None:
     """A few symbols of which nearly every one of these programs has one."""
-    left, chosen = programs, []
+    left = programs
+    chosen: list[str] = []
     while len(left) > EXCEPTIONS * len(programs):
         best = Counter(symbol for program in left for symbol in sorted(program)).most_common(1)
         if not best or len(chosen) == MOST_SYMBOLS or best[0][1] < (0.3 if chosen else LEADING) * len(left):
@@ -54,10 +55,10 @@ def write_demands() -> None:
             symbols = {step for step in steps if isinstance(step, str) and counts[step] < COMMON * len(questions)}
             for word in {mention.text for mention, tag in words if tag == "used" and mention.kind == Kind.WORD}:
                 programs[word].append(symbols)
-    words = sorted(
+    common = sorted(
         word for word in programs if written[word] >= LEAST_USES and word.isalpha() and word not in FUNCTION_WORDS
     )
-    table = {word: " ".join(symbols) for word in words if (symbols := explaining(programs[word]))}
+    table = {word: " ".join(needed) for word in common if (needed := explaining(programs[word]))}
     DEMANDS_FILE.write_text(json.dumps(table, indent=0) + "\n", encoding="utf-8")
 
 

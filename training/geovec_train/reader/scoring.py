@@ -47,9 +47,11 @@ class Case(NamedTuple):
 def cases_of(places: Iterable[Place], speller: Speller) -> Iterator[Case]:
     """Leaves out the labels that make no query, such as a reply's, and the follow-ups to them."""
     for place in places:
-        finder, last = Finder(place.catalogue, speller), None
+        finder = Finder(place.catalogue, speller)
+        last: Query | None = None
         for question in place.questions:
-            previous, last = last if question.follows else None, None
+            previous = last if question.follows else None
+            last = None
             try:
                 aligned = align(question, finder)
             except AlignmentError:

@@ -23,6 +23,8 @@ ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}
 BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
+# The symbols that read a zoning layer or a year without pointing at it.
+IMPLIED_BY = {"zone": {"under_rule", "over_rule", "meets_rule"}, "year": {"year_built"}}
 COMPARING = {"than", "exceed", "exceeding", "exceeds", "over", "under", "above", "below"}
 DEMANDS_FILE = Path(__file__).parent / "shipped" / "demands.json"
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
@@ -79,6 +81,8 @@ def _is_aside(word: Tagged) -> bool:
 
 def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Mention]) -> bool:
     """Whether a word such as "owns" is accounted for by its symbol, or by a name in the same field."""
+    if mention.kind != Kind.PLACE and not IMPLIED_BY.get(mention.sort, set()).isdisjoint(steps):
+        return mention.kind != Kind.VALUE
     own = {(one.layer, one.field) for one in mention.referents}
     named = any((one.layer, one.field) in own for other in pointed for one in other.referents[:1])
     return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
@@ -121,12 +125,19 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
             if is_plain and tuple(stem(one.text) for one in words) == phrase and symbols.isdisjoint(steps):
                 return words[0]
     for _, mention in wanted:
-        if mention.kind == Kind.WORD and (symbols := demands().get(mention.text)) and symbols.isdisjoint(steps):
+        if mention.kind == Kind.WORD and (needed := demands().get(mention.text)) and needed.isdisjoint(steps):
             return mention
     negations = [
         mention
         for at, (_, mention) in enumerate(wanted)
-        if mention.text in NEGATIONS and not _bounds([one for _, one in wanted[at + 1 : at + 6]], steps)
+        if mention.text in NEGATIONS
+        and not (
+            at
+            and wanted[at - 1][1].text == "or"
+            and not any(one.text.isalnum() or one.kind for _, one in wanted[at + 1 : at + 2])
+            and steps[0] in ("check", "check_any")
+        )  # "…or not?"
+        and not _bounds([one for _, one in wanted[at + 1 : at + 6]], steps)
     ]
     # In "excluding churches and anything in the flood zone" the negation reaches both.
     if negations and "or" not in steps:

@@ -13,6 +13,7 @@ SMALL_WORDS = """les des du une avec sans moins dans pour quel quelle quels quel
     het een zonder niet welke hoeveel zijn binnen naar
     bez ktore jaka ile jest"""
 FOREIGN = frozenset(SMALL_WORDS.split()) - {"die", "com", "con", "para", "pour", "dos", "pres", "mit"}
+PARTICLES = {"des", "du", "les", "los", "las", "del", "das", "der", "von", "zum", "zur", "della", "delle", "dei", "sur"}
 AMBIGUOUS = frozenset(SMALL_WORDS.split()) - FOREIGN | {"de", "la", "le", "el", "en", "et", "di", "da", "est", "y"}
 
 
@@ -24,7 +25,7 @@ def is_foreign(text: str, mentions: list[Mention]) -> bool:
     in_names = {
         one
         for one, after in pairwise(mentions)
-        if text[after.start].isupper() or (one.start and text[one.start].isupper())
+        if (one.text in PARTICLES and text[after.start].isupper()) or (one.start and text[one.start].isupper())
     }
     sure = sum(one.text in FOREIGN and one not in in_names for one in plain)
     return sure > 0 or 3 * sum(one.text in FOREIGN | AMBIGUOUS for one in plain) > max(len(plain), 5)

@@ -44,10 +44,10 @@ TOO_LONG = AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
 class Settings:
     """The limits were set on the development questions. A part is switched off only to measure what it buys."""
 
-    min_confidence: float = 0.75
+    min_confidence: float = 0.8
     max_doubt: float = 0.5
     max_doubt_of_new_word: float = 0.25
-    max_risk: float = 0.1  # The reader's doubt, times the checker's odds against the reading.
+    max_risk: float = 0.3  # The reader's doubt, times the checker's odds against the reading.
     links: bool = True
     clauses: bool = True
     checks: bool = True

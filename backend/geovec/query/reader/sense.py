@@ -5,7 +5,9 @@ from itertools import combinations
 
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
+from geovec.rules.roles import FieldRole
 
+LAST_YEAR = 9999
 ABOVE, BELOW = (">", ">="), ("<", "<=")
 
 
@@ -24,10 +26,18 @@ def _faults(query: q.Query, catalogue: Catalogue) -> Iterator[str]:
     for node in query.walk():
         if isinstance(node, q.Compare) and node.measure == node.value:
             yield "it compares a measure with itself"
+        if isinstance(node, q.Compare) and _sets_a_year_against_a_day(node, catalogue):
+            yield "it sets a year against a date; give the year alone"
         if isinstance(node, q.Features):
             for first, second in combinations(node.where, 2):
                 if _exclude(first, second, node, catalogue) or _exclude(second, first, node, catalogue):
                     yield "two of its conditions exclude each other"
+
+
+def _sets_a_year_against_a_day(compare: q.Compare, catalogue: Catalogue) -> bool:
+    field = catalogue.field(None, getattr(compare.measure, "field", ""))
+    is_year = field is not None and field.role is FieldRole.YEAR_BUILT and field.kind == "number"
+    return is_year and isinstance(compare.value, q.Quantity) and compare.value.value > LAST_YEAR
 
 
 def _exclude(one: q.Condition, other: q.Condition, owner: q.Features, catalogue: Catalogue) -> bool:

@@ -39,6 +39,8 @@ def pooled(programs: list[Program], mentions: Sequence[Mention]) -> list[Program
     odds: dict[tuple[Step, ...], float] = {}
     for probability, steps in programs:
         kept = next((twin for twin in twins_of(steps, mentions) if twin in odds), steps)
+        if "nearest" in kept:  # "Which is nearest?" is answered with the feature itself, which can then be selected.
+            kept = next(twins_of(kept, mentions), kept)
         odds[kept] = odds.get(kept, 0) + probability
     return [Program(probability, steps) for steps, probability in odds.items()]
 

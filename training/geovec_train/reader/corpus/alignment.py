@@ -125,9 +125,9 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
 
 def _offsets(raw: str, tidied: str) -> list[int]:
     """Where each character of the raw text, and its end, stands in the tidied one."""
-    moved = []
-    for _, start, end, new_start, new_end in Levenshtein.opcodes(raw, tidied):
-        moved += [min(new_start + at, new_end) for at in range(end - start)]
+    moved: list[int] = []
+    for edit in Levenshtein.opcodes(raw, tidied):
+        moved += [min(edit.dest_start + at, edit.dest_end) for at in range(edit.src_end - edit.src_start)]
     return [*moved, len(tidied)]
 
 

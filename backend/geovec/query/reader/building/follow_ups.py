@@ -47,8 +47,8 @@ def edit(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
         which: Any = "both" if program.symbol == "changes" else program.symbol
         return Query(subject=query.subject, output=Changes(earlier=before, which=which), units=query.units)
     if program.symbol == "retarget":
-        new = parts.features(program.children[0])
-        return _other_of_its_kind(query, new) or _retarget(query, new)
+        target = parts.features(program.children[0])
+        return _other_of_its_kind(query, target) or _retarget(query, target)
     if program.symbol == "regroup":
         return _regrouped(query, program, parts)
     if program.symbol == "drop_name":

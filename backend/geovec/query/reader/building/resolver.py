@@ -138,7 +138,9 @@ class Resolver:
             return quantity
         said = (each.quantity.unit if each.quantity else each.unit for each in self.mentions)
         units = {unit for unit in said if unit and UNITS[unit].dimension == dimension}
-        counts_something = re.match(r" ?(?!(?:of|from|to|and|or|but|in|that)\b)[^\W\d]", self.question[mention.end :])
+        counts_something = re.match(
+            r" ?(?!(?:of|from|to|and|or|nor|but|in|that)\b)[^\W\d]", self.question[mention.end :]
+        )
         if len(units) == 1 and not counts_something:
             return Quantity(value=quantity.value, unit=units.pop())
         raise UnclearError(

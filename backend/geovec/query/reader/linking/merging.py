@@ -8,17 +8,22 @@ from geovec.query.reader.linking.spans import Span
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.joining import FIELDS, kind_of
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention, words_in
-from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems
-from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, PARCEL_NOUNS, stems
+from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, is_code
+from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, PARCEL_NOUNS, stems
 from geovec.query.reader.mentions.words import name_stems
 
 LIKELY = 0.35
+NEGATING = {"no", "not", "non"}
+LEAST_TRUSTED = 0.2
+SURE = 0.8
 LEAST_WORTH = 0.04
 SURE_SPAN = 0.3
 UNCONFIRMED = 0.6  # The odds of a loose match by the finder that the linker takes for nothing.
 # These are measured from the shapes, whatever fields the data has.
 OF_SHAPES = (
-    FUNCTION_WORDS | PARCEL_NOUNS | stems("area size acre acreage hectare perimeter distance coverage frontage total")
+    FUNCTION_WORDS
+    | PARCEL_NOUNS
+    | stems("area size acre acreage hectare perimeter distance coverage frontage total empty")
 )
 
 
@@ -30,8 +35,11 @@ class Link(NamedTuple):
 def is_settled(span: Span, text: str, found: list[Mention], catalogue: Catalogue) -> bool:
     """Whether the finder's reading stands: it matched the data's own rows or the user's own term, or an exact name."""
     named = [one for one in _under(span, found) if one.kind in BINDING]
+    is_idiom = any(span.meets(*idiom.span()) for idiom in IDIOMS.finditer(text))
+    if is_idiom or OF_SHAPES.issuperset(name_stems(text[span.start : span.end])):
+        return True
     if not named:
-        return OF_SHAPES.issuperset(name_stems(text[span.start : span.end]))
+        return all(one.unit for one in _under(span, found))
     if any(
         one.letters or (one.referents and (one.referents[0].fit <= Fit.TERM or one.referents[0].ids)) for one in named
     ):
@@ -45,7 +53,11 @@ def is_settled(span: Span, text: str, found: list[Mention], catalogue: Catalogue
     field = catalogue.field(referent.layer, referent.field or "")
     is_searched = bool(field and field.like and referent.values)
     joins_more = (mention.start, mention.end) != (span.start, span.end) and bool(referent.values)
-    return is_searched or bool(mention.word) or joins_more or _is_spelt_out(mention)
+    said = f" {' '.join(name_stems(mention.text))} "
+    has_code = bool(referent.values) and all(
+        is_code(one) and f" {' '.join(name_stems(one))} " in said for one in referent.values
+    )
+    return is_searched or has_code or bool(mention.word) or joins_more or _is_spelt_out(mention)
 
 
 def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text: str, finder: Finder) -> list[Mention]:
@@ -63,7 +75,9 @@ def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text
                 if one is not span and one.start <= span.start and span.end <= one.end
             )
             trust = worth / (worth + max(wider, default=0) / 2)
-            new = _linked(span, [link._replace(odds=link.odds * trust) for link in links], over, text, finder)
+            links = [link._replace(odds=link.odds * trust) for link in links]
+            is_name = _in_all(links) > LEAST_TRUSTED
+            new = _linked(span, links, over, text, finder) if is_name else words_in(text, over[0].start, over[-1].end)
         elif span.odds > SURE_SPAN:
             new = _unlinked(over)
         else:
@@ -76,7 +90,7 @@ def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text
 
 def _linked(span: Span, links: list[Link], over: list[Mention], text: str, finder: Finder) -> list[Mention]:
     whole = over[0] if len(over) == 1 and over[0].kind in BINDING and over[0].referents else None
-    if whole and _key(whole.referents[0]) == _key(links[0].referent) and links[0].odds > LIKELY:
+    if whole and _agrees(whole, links):
         return [replace(whole, referents=whole.referents[:1])]
     kinds = [kind_of((link.referent,), finder.catalogue) for link in links]
     alike = [link for link, kind in zip(links, kinds, strict=True) if (kind in FIELDS) == (kinds[0] in FIELDS)]
@@ -111,5 +125,18 @@ def _in_all(links: list[Link]) -> float:
     return sum(link.odds for link in links)
 
 
-def _key(referent: Referent) -> object:
-    return referent.layer, referent.field, set(referent.values)
+def _may_stand_for(own: Referent, other: Referent, odds: float) -> bool:
+    return set(other.values) < set(own.values) or (odds < SURE and not set(other.values).isdisjoint(own.values))
+
+
+def _agrees(found: Mention, links: list[Link]) -> bool:
+    """A word means every value that holds it, so the linker need only agree on some of them, unless one is negated."""
+    own = found.referents[0]
+    is_negated = any(not NEGATING.isdisjoint(name_stems(value)) for value in own.values)
+    agreeing = [
+        odds
+        for odds, other in links
+        if (other.layer, other.field, bool(other.values)) == (own.layer, own.field, bool(own.values))
+        and (set(other.values) == set(own.values) or (_may_stand_for(own, other, odds) and not is_negated))
+    ]
+    return sum(agreeing) > max(LIKELY, _in_all(links) / 2)

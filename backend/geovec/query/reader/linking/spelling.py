@@ -101,10 +101,11 @@ def _glued(phrases: Sequence[Phrase], entries: Sequence[Entry]) -> Floats:
 
 def _as_found(phrase: Phrase, entries: Sequence[Entry]) -> Floats:
     """Whether the finder takes the whole phrase for the entry, first or at all, or takes a part of it so."""
-    first, later, partly = set(), set(), set()
+    places: list[set[object]] = [set(), set(), set()]
+    first, later, partly = places
     for mention in phrase.found:
         is_whole = len(phrase.found) == 1 and mention.kind in BINDING
         for place, referent in enumerate(mention.referents):
             named = {(referent.layer, referent.field, value) for value in referent.values or (None,)}
             (partly if not is_whole else later if place else first).update(named)
-    return np.array([[entry[:3] in held for held in (first, later, partly)] for entry in entries], np.float32)
+    return np.array([[entry[:3] in held for held in places] for entry in entries], np.float32)

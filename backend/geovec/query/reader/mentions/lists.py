@@ -11,7 +11,7 @@ SEQUENCES = (
 )
 INLINE_FORMS = ("({})", "{})", "{}.")
 WRAPPED_LINE = 60  # A mail program breaks lines of about this length in mid-sentence.
-DOUBLED_STOP = re.compile(r"(?:(?<=[.?!:;])|,|^)\s*;")
+DOUBLED_STOP = re.compile(r"(?:(?<=[.?!:;])|^)\s*;")
 
 
 def flatten(text: str) -> str:
@@ -28,7 +28,7 @@ def flatten(text: str) -> str:
         for form in INLINE_FORMS:
             if form.format(marks[1]) in text:
                 text = _without_inline(text, [re.escape(form.format(mark)) for mark in marks])
-    return DOUBLED_STOP.sub("", text.replace(" • ", "; "))
+    return DOUBLED_STOP.sub("", text.replace(" • ", "; ").replace(",;", ";"))
 
 
 def _without_inline(text: str, marks: list[str]) -> str:
