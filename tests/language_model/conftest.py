@@ -34,6 +34,7 @@ def reader(monkeypatch):
     own = Choice(label="Its own choice", question="How big is A?")
     reader = SimpleNamespace(says=AskBack(code="unsure", text="I am unsure.", choices=(own,)))
     reader.read = lambda *_: reader.says
+    reader.is_at_odds = lambda *_: False
     monkeypatch.setattr(Reader, "load", lambda **_: reader)
     return reader
 
