@@ -40,6 +40,8 @@ def town():
 )
 def test_a_value(town, question, right):
     answer = town.ask(question, [1] if " A " in question else [])
+    if "R1 zone" in question and answer.choices:  # The zone itself, or its parcels: the reader may ask.
+        answer = town.ask(answer.choices[0].query)
     assert answer.value == pytest.approx(right, rel=1e-3), answer.text
 
 

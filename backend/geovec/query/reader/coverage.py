@@ -23,8 +23,12 @@ ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}
 BEFORE_A_LIMIT = {"over", "under", "above", "below", "than", "least", "most", "to", "between", "what", "how"}
-# The symbols that read a zoning layer or a year without pointing at it.
-IMPLIED_BY = {"zone": {"under_rule", "over_rule", "meets_rule"}, "year": {"year_built"}}
+# The symbols that read a zoning layer, a year or a building without pointing at it.
+IMPLIED_BY = {
+    "zone": {"under_rule", "over_rule", "meets_rule"},
+    "year": {"year_built"},
+    "building": {"fits", "building_setback"},
+}
 COMPARING = {"than", "exceed", "exceeding", "exceeds", "over", "under", "above", "below"}
 DEMANDS_FILE = Path(__file__).parent / "shipped" / "demands.json"
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}

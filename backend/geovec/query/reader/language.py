@@ -1,8 +1,10 @@
 """Tells a question in another language, of which the reader would skip the very words that matter: "sin", "moins"."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.words import fold
 
 # Small words of French, Spanish, Portuguese, German, Italian, Dutch and Polish that English does not use.
 SMALL_WORDS = """les des du une avec sans moins dans pour quel quelle quels quelles combien sont pres sur aux entre
@@ -19,7 +21,9 @@ AMBIGUOUS = frozenset(SMALL_WORDS.split()) - FOREIGN | {"de", "la", "le", "el", 
 
 def is_foreign(text: str, mentions: list[Mention]) -> bool:
     """A word before a capital may start a name, as in "Des Moines" and "de la Cruz", so it takes more of those."""
-    plain = [one for one in mentions if one.kind == Kind.WORD and one.text.isalpha()]
+    # The speller would have mended "ohne" into "one".
+    mentions = [replace(one, text=fold(text[one.start : one.end])) for one in mentions]
+    plain = [one for one in mentions if (one.kind < Kind.LAYER or one.odds) and one.text.isalpha()]
     if plain and sum(not one.text.isascii() for one in plain) * 2 > len(plain):
         return True
     in_names = {

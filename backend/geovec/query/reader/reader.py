@@ -47,7 +47,7 @@ class Settings:
     min_confidence: float = 0.8
     max_doubt: float = 0.5
     max_doubt_of_new_word: float = 0.25
-    max_risk: float = 0.3  # The reader's doubt, times the checker's odds against the reading.
+    max_risk: float = 1.0  # The reader's doubt, times the checker's odds against the reading.
     links: bool = True
     clauses: bool = True
     checks: bool = True
@@ -159,7 +159,7 @@ class Reader:
             or check(query, source.catalogue)
         ):
             return True
-        agreement = self.checker.agreement(" ".join(one.text for one in mentions), query, source.catalogue)
+        agreement = self.checker.agreement(" ".join(map(_as_stored, mentions)), query, source.catalogue)
         return (1 - reading.probability) * (1 - agreement) <= self.settings.max_risk * agreement
 
     def _is_sure(self, readings: list[Reading]) -> bool:
@@ -192,6 +192,12 @@ class Reader:
         reading = choice.query or self._read(choice.question or "", finder, going_on_from(previous))
         after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
         return after is None or (after.text != asked.text and bool(after.choices))
+
+
+def _as_stored(mention: Mention) -> str:
+    """The checker judges how names are used, and not what they were linked to."""
+    values = mention.referents[0].values if mention.kind == Kind.VALUE else ()
+    return values[0].strip("*& ") if len(values) == 1 else mention.text
 
 
 def _without_guesses(mentions: list[Mention], text: str, asked: AskBack) -> list[Mention]:

@@ -48,7 +48,8 @@ class Readings:
 
     def of(self, programs: list[Program]) -> list[Reading]:
         """The likeliest first. Programs that differ only in form, such as in two symbols' order, pool their odds."""
-        programs = twins.pooled(programs if self.previous else _standing_alone(programs), self.names.mentions)
+        programs = programs if self.previous else _standing_alone(programs)
+        programs = twins.pooled(programs, self.names.mentions, len(self.catalogue.selection))
         pooled: dict[object, list[Reading]] = defaultdict(list)
         for reading in (one for program in programs for one in self._of_program(program)):
             pooled[in_order(reading.result), bool(reading.unread)].append(reading)

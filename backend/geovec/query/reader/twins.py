@@ -23,24 +23,24 @@ TWINS = [
 PATTERNS = [(first.split(), second.split()) for first, second in TWINS]
 
 
-def twins_of(steps: Sequence[Step], mentions: Sequence[Mention]) -> Iterator[tuple[Step, ...]]:
+def twins_of(steps: Sequence[Step], mentions: Sequence[Mention], selected: int = 0) -> Iterator[tuple[Step, ...]]:
     for pattern, twin in (*PATTERNS, *(pair[::-1] for pair in PATTERNS)):
         if len(pattern) == len(steps) and all(
             word == step for word, step in zip(pattern, steps, strict=True) if word.islower()
         ):
             filled: dict[str, Step] = dict(zip(pattern, steps, strict=True))
             is_mutual = pattern[0] != twin[0] or _is_one(filled["X"], mentions)
-            if is_mutual and _is_one(filled["ONE"], mentions):
+            if is_mutual and (_is_one(filled["ONE"], mentions) or (filled["ONE"], selected) == ("selection", 1)):
                 yield tuple(word if word.islower() else filled[word] for word in twin)
 
 
-def pooled(programs: list[Program], mentions: Sequence[Mention]) -> list[Program]:
+def pooled(programs: list[Program], mentions: Sequence[Mention], selected: int = 0) -> list[Program]:
     """The likelier of two twins takes the odds of both."""
     odds: dict[tuple[Step, ...], float] = {}
     for probability, steps in programs:
-        kept = next((twin for twin in twins_of(steps, mentions) if twin in odds), steps)
+        kept = next((twin for twin in twins_of(steps, mentions, selected) if twin in odds), steps)
         if "nearest" in kept:  # "Which is nearest?" is answered with the feature itself, which can then be selected.
-            kept = next(twins_of(kept, mentions), kept)
+            kept = next(twins_of(kept, mentions, selected), kept)
         odds[kept] = odds.get(kept, 0) + probability
     return [Program(probability, steps) for steps, probability in odds.items()]
 

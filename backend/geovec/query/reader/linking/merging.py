@@ -9,7 +9,7 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.joining import FIELDS, kind_of
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention, words_in
 from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, is_code
-from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, PARCEL_NOUNS, stems
+from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, ON_OFFER, PARCEL_NOUNS, stems
 from geovec.query.reader.mentions.words import name_stems
 
 LIKELY = 0.35
@@ -35,7 +35,7 @@ class Link(NamedTuple):
 def is_settled(span: Span, text: str, found: list[Mention], catalogue: Catalogue) -> bool:
     """Whether the finder's reading stands: it matched the data's own rows or the user's own term, or an exact name."""
     named = [one for one in _under(span, found) if one.kind in BINDING]
-    is_idiom = any(span.meets(*idiom.span()) for idiom in IDIOMS.finditer(text))
+    is_idiom = any(span.meets(*idiom.span()) for form in (IDIOMS, ON_OFFER) for idiom in form.finditer(text))
     if is_idiom or OF_SHAPES.issuperset(name_stems(text[span.start : span.end])):
         return True
     if not named:

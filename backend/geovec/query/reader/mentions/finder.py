@@ -135,6 +135,8 @@ class Finder:
             return word.text not in self.speller.english or is_owner or (stands_out and first > 0)
         if word.text in vocabulary.MARKERS:
             return before not in ("my", "query")
+        if referent.values and vocabulary.ON_OFFER.fullmatch(f"{before} {word.text}"):
+            return False
         if word.text == "own":  # Not "their own".
             return before not in ("their", "its", "my", "our", "his", "her", "your")
         if word.text == "use":

@@ -68,6 +68,9 @@ IDIOMS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 
+# Only a value that says just this is meant: a lot that is "for sale" is no car dealer's.
+ON_OFFER = re.compile(r"\b(?:for|on|to|at) (?:sale|rent|lease|let|hire|auction)\b", re.IGNORECASE)
+
 ROAD_LAYER = r"road|street|center ?line|highway|\bvias?\b|\brues?\b|voirie"
 LAND_USE = r"\buse|land ?use|\bluc?\b|\buso\b"
 ZONING = r"zoning|^zones?\b|zone (code|type|class|district)|zonage|zoneamento"
