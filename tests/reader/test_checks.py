@@ -3,7 +3,7 @@
 import pytest
 
 from geovec.query import schema as q
-from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
+from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo, NamedParcel
 from geovec.query.reader.clauses import read_apart, talk_in
 from geovec.query.reader.coverage import Tagged, first_dropped
 from geovec.query.reader.network.beam_search import Program
@@ -70,6 +70,20 @@ def test_one_unsure_amount_keeps_its_sentence_from_being_talk(find):
         return talk_in([Tagged(one, of_amount if one.kind else 0.99, 0, 0, "missing") for one in mentions])
 
     assert (talk(0.99), talk(0.7)) == ([mentions], [])
+
+
+def test_a_parcel_named_only_in_talk_is_not_swapped_for_the_selection(find, town):
+    about = town.model_copy(update={"named": [NamedParcel(words="9 Garden St", fields={"PIN": ["K_12_345"]})]})
+    mentions = find("We live at 9 Garden St. How big is it", about)
+    tagged = [Tagged(one, float(at < 5), 0, 0, "missing") for at, one in enumerate(mentions)]
+    assert talk_in(tagged) == []
+    assert first_dropped(("values", "selection", "end", "area", "end"), tagged).text == "9 Garden St"
+
+
+def test_wholly_inside_is_never_read_as_overlapping(find):
+    tagged = [Tagged(one, 0, 0, 0, "missing") for one in find("lots wholly inside parks")]
+    assert first_dropped(("list", "parcels", "in", 3, "end"), tagged).text == "wholly"
+    assert first_dropped(("list", "parcels", "inside", 3, "end"), tagged) is None
 
 
 def test_an_unknown_condition_goes_whole_and_an_empty_question_is_not_offered():

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from geovec.query.reader.coverage import Tagged
+from geovec.query.reader.coverage import Tagged, possible_subjects
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention
 from geovec.query.reader.network.beam_search import Program
 from geovec.query.reader.network.grammar import START, Step, advance
@@ -17,11 +17,16 @@ SCREEN = ("list", "parcels")
 
 def talk_in(tagged: list[Tagged]) -> list[list[Mention]]:
     """The stretches that are surely talk. One unsure name or amount keeps its stretch in the question."""
+    subjects = possible_subjects(tagged)
     stretches = []
     for is_talk, words in groupby(tagged, key=lambda word: word.aside > 0.5):
         run = list(words)
         sure = is_talk and sum(word.aside for word in run) / len(run) >= SURELY_TALK
-        if sure and all(word.aside >= SURELY_TALK for word in run if word.mention.kind in BINDING):
+        if (
+            sure
+            and subjects.isdisjoint(word.mention for word in run)
+            and all(word.aside >= SURELY_TALK for word in run if word.mention.kind in BINDING)
+        ):
             stretches.append([word.mention for word in run])
     return stretches
 

@@ -29,6 +29,8 @@ IMPLIED_BY = {
     "year": {"year_built"},
     "building": {"fits", "building_setback"},
 }
+REFERRING = {"it", "its", "that", "this", "these", "those", "there", "here", "he", "she", "they", "them"}
+REFERRING |= {"mine", "my", "our", "ours", "his", "her", "hers", "their"}
 COMPARING = {"than", "exceed", "exceeding", "exceeds", "over", "under", "above", "below"}
 DEMANDS_FILE = Path(__file__).parent / "shipped" / "demands.json"
 NEGATIONS = {"not", "no", "non", "never", "neither", "without", "except", "excluding", "exclude", "none", "!="}
@@ -52,12 +54,15 @@ NEGATIVE_SYMBOLS = {
 }
 
 
+WHOLLY = "inside covers"
 # Words that no program may pass over: each needs one of its symbols.
 DEMANDS = {
     tuple(map(stem, words.split())): set(symbols.split())
     for words, symbols in {
         "neighbours of neighbours": "two_steps",
         "neighbors of neighbors": "two_steps",
+        **dict.fromkeys(("wholly within", "fully within", "entirely within", "completely within"), WHOLLY),
+        **dict.fromkeys(("wholly inside", "fully inside", "entirely inside", "completely inside"), WHOLLY),
         "corner lot": "corner_lot",
         "walk": "walk",
         "on foot": "walk",
@@ -81,6 +86,13 @@ def _is_aside(word: Tagged) -> bool:
     if mention.quantity and (mention.kind != Kind.NUMBER or mention.quantity.value > LARGEST_IDLE_NUMBER):
         return False
     return word.aside >= MIN_ASIDE
+
+
+def possible_subjects(tagged: list[Tagged]) -> set[Mention]:
+    """Parcels and owners that are named only in talk. "That lot", "mine" or "their land" may then mean them."""
+    named = [word for word in tagged if word.mention.sort in ("address", "smith")]
+    refers_back = any(word.mention.text in REFERRING and word.aside < 0.5 for word in tagged)
+    return {word.mention for word in named} if refers_back and all(word.aside > 0.5 for word in named) else set()
 
 
 def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Mention]) -> bool:
@@ -107,7 +119,8 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
     """A name, number or negation that the program has no place for."""
     used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
     pointed = [tagged[step].mention for step in steps if isinstance(step, int)]
-    wanted = [(at, word.mention) for at, word in enumerate(tagged) if not _is_aside(word)]
+    subjects = possible_subjects(tagged)
+    wanted = [(at, word.mention) for at, word in enumerate(tagged) if word.mention in subjects or not _is_aside(word)]
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
         unused = unused and tagged[at].idle < MIN_IDLE
