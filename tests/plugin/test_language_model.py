@@ -20,6 +20,7 @@ from geovec.query.reader import Reader
 from geovec.query.reader.refusals import NOT_UNDERSTOOD
 Reader.load = lambda **_: Reader
 Reader.read = lambda *_: NOT_UNDERSTOOD
+Reader.is_at_odds = lambda *_: False
 del sys.argv[1:3]
 main()
 """
