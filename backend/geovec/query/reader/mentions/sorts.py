@@ -28,7 +28,8 @@ def sort_of(mention: Mention, catalogue: Catalogue) -> str:
     referent = mention.referents[0]
     field = catalogue.field(layer.name, referent.field or "")
     if mention.kind == Kind.PLACE and layer.name == catalogue.parcels:
-        return "address" if referent.ids or referent.named is not None else "street"
+        is_one = referent.ids or referent.named is not None or mention.text[0].isdigit()
+        return "address" if is_one else "street"
     if mention.kind in (Kind.LAYER, Kind.PLACE) or not field:
         return LAYER_SORTS.get(layer.role) or GEOMETRY_SORTS.get(layer.kind, "")
     if mention.kind == Kind.VALUE:
