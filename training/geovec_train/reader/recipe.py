@@ -15,7 +15,6 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.inventory import Inventory
 from geovec.query.reader.network.parser import Size
-from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec_train.loop import Trainer
 from geovec_train.reader.corpus.alignment import align_all
@@ -52,12 +51,12 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
         weights = Weights.load(start, base) if start else Weights.untrained(base, SIZE)
         weights.description.runs.append(asdict(run))
         shutil.rmtree(work, ignore_errors=True)  # A run that ended before its first save leaves nothing to resume.
-    splitter, templates = Splitter(base, weights.network.size.reads_names), Templates()
+    templates = Templates()
     places = list(read_places(TRAIN)) if run.corpus_share else []
     weights.description.lexicon = lexicon_of(templates, places) + weights.description.lexicon
     reader = Reader(weights, base)
     taught = read_corrections(corrections, reader) if corrections else []
-    speller = reader.speller
+    speller, splitter = reader.speller, reader.splitter
     weights.description.lexicon = list(speller.lexicon)
     junk = junk_words(splitter.vocabulary, weights.network.encoder.words, weights.description.lexicon)
     held = HeldOut(held_out, speller)

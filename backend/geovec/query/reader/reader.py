@@ -82,8 +82,8 @@ class Reader:
         return cls(Weights.load(folder or Path(os.environ.get(FOLDER_VARIABLE) or SHIPPED), base), base)
 
     def read(self, question: str, catalogue: Catalogue, previous: Query | None = None) -> Query | AskBack:
-        finder = Finder(catalogue, self.speller)
-        reading = self._read(question, finder, going_on_from(previous))
+        finder, previous = Finder(catalogue, self.speller), going_on_from(previous)
+        reading = self._read(question, finder, previous)
         if isinstance(reading, AskBack):
             working = (one for one in reading.choices if self._works(one, reading, finder, previous))
             return reading.model_copy(update={"choices": tuple(working)})
@@ -94,8 +94,10 @@ class Reader:
         return self.checker.agreement(tidy(question), query, catalogue) < SURELY_WRONG
 
     def mentions(self, text: str, finder: Finder) -> list[Mention]:
+        return self._linked(text, finder.find(text), finder)
+
+    def _linked(self, text: str, found: list[Mention], finder: Finder) -> list[Mention]:
         """A reader that cannot reject a name gets only those that the finder is sure of."""
-        found = finder.find(text)
         links = self.settings.links and self.network.size.reads_names and 0 < len(found) <= MAX_MENTIONS
         return self.linker.mentions(text, found, finder) if links else found
 
@@ -109,7 +111,8 @@ class Reader:
         text = tidy(question)
         if not 0 < len(text.split()) <= MAX_WORDS:
             return TOO_LONG
-        found, mentions = finder.find(text), self.mentions(text, finder)
+        found = finder.find(text)
+        mentions = self._linked(text, found, finder)
         if not mentions or len(self.splitter(mentions).ids) > MAX_PIECES:
             return TOO_LONG
         if self.settings.checks and is_foreign(text, mentions):
@@ -135,7 +138,7 @@ class Reader:
         source = Readings(text, tagged, catalogue, previous, self.settings.checks)
         readings = source.of(programs)
         if self.settings.clauses and not self._is_sure(readings) and (apart := read_apart(mentions, self._best)):
-            readings = max(readings, source.of([apart]), key=lambda each: self._is_sure(each))
+            readings = max(readings, source.of([apart]), key=self._is_sure)
         if doubted := [word.mention for word in tagged if self._is_doubted(word)]:
             return asking_back.about_words(doubted, readings, source)
         if not readings:
@@ -189,7 +192,7 @@ class Reader:
 
     def _works(self, choice: Choice, asked: AskBack, finder: Finder, previous: Query | None) -> bool:
         """Whether it leads to an answer, or to another ask-back that has a way on."""
-        reading = choice.query or self._read(choice.question or "", finder, going_on_from(previous))
+        reading = choice.query or self._read(choice.question or "", finder, previous)
         after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
         return after is None or (after.text != asked.text and bool(after.choices))
 

@@ -50,7 +50,6 @@ class Aligned:
     text: str
     stretches: list[Stretch]
     program: list[str | Token | Stretch]
-    follows: bool = False
     faults: list[tuple[Name, list[Mention]]] = field(default_factory=list)  # Names that the finder got wrong.
 
     @property
@@ -118,7 +117,7 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
         one if isinstance(one, str) else stretches[one] if isinstance(one, Part) else placed[one]
         for one in labelled.program
     ]
-    aligned = Aligned(text, list(stretches.values()), program, labelled.follows, faults)
+    aligned = Aligned(text, list(stretches.values()), program, faults)
     _settle_spare_names(aligned, finder)
     return aligned
 
