@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,8 +11,11 @@ from typing import Self, TypeVar
 
 import torch
 from numpy.random import Generator
+from torch import nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from geovec.query.reader.network.base import LowRankLinear
 from geovec.query.reader.network.grammar import SLOT_NAMES, SYMBOLS, TAGS, slots_of
 from geovec.query.reader.network.parser import Network
 from geovec.query.reader.network.pieces import Splitter, padded
@@ -77,10 +81,25 @@ def of_like_length(examples: Iterator[T], length: Callable[[T], int], room: int,
         yield from made
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """Twice as fast where the processor has bfloat16, and far slower where it has not."""
-    is_native = torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=is_native and device.type in ("cpu", "cuda"))
+def has_bfloat16(device: torch.device) -> bool:
+    """Training in it is far faster where the processor has it, and far slower where it has not."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@contextmanager
+def mixed_precision(device: torch.device) -> Iterator[None]:
+    """On questions this short, the fused attention's backward pass takes longer than all the matrix products."""
+    with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)), sdpa_kernel(SDPBackend.MATH):
+        yield
+
+
+def cast_base(network: nn.Module) -> None:
+    """Casts the frozen weights once, which autocast would do at every step."""
+    for module in network.modules():
+        if isinstance(module, LowRankLinear) and has_bfloat16(module.weight.device):
+            module.weight, module.bias = module.weight.bfloat16(), module.bias.bfloat16()
 
 
 def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple[Losses, int]:
@@ -112,6 +131,7 @@ def loss_of(network: Network, splitter: Splitter, chunk: list[Example]) -> tuple
 def reader_stage(weights: Weights, splitter: Splitter, examples: Iterator[Example], run: Run, out: Path) -> Stage:
     """Each save writes a usable reader to `out`, with `run` as the last in its description."""
     network = weights.network.train()
+    cast_base(network)
     batches = of_like_length(
         examples, lambda one: len(splitter(one.mentions, one.hidden).ids), PIECES_PER_CHUNK, Random(run.seed)
     )

@@ -16,7 +16,7 @@ BASE_NAME = "sentence-transformers/all-MiniLM-L6-v2"
 BASE_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 BASE_FILES = ["model.safetensors", "tokenizer.json"]
 BASE_FOLDER_VARIABLE = "GEOVEC_READER_BASE"
-HEAD_WIDTH = 32
+HEADS = 12
 DROPOUT = 0.1
 
 
@@ -39,7 +39,9 @@ class LowRankLinear(nn.Module):
         nn.init.zeros_(self.up.weight)
 
     def forward(self, states: Tensor) -> Tensor:
-        return functional.linear(states, self.weight, self.bias) + self.up(self.down(states))
+        rows = states.flatten(0, -2)
+        updated = torch.addmm(self.bias, self.down(rows), self.up.weight.T)
+        return updated.addmm_(rows.to(updated.dtype), self.weight.T.to(updated.dtype)).unflatten(0, states.shape[:-1])
 
 
 def pretrained_norm(weights: dict[str, Tensor], name: str) -> nn.LayerNorm:
@@ -63,7 +65,7 @@ class BaseLayer(nn.Module):
         self.output_norm = pretrained_norm(weights, f"{name}.output.LayerNorm")
 
     def forward(self, states: Tensor, present: Tensor) -> Tensor:
-        heads = self.query_key_value(states).unflatten(-1, (3, -1, HEAD_WIDTH))  # [batch, piece, 3, head, 32]
+        heads = self.query_key_value(states).unflatten(-1, (3, HEADS, -1))  # [batch, piece, 3, head, width]
         query, key, value = heads.permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(query, key, value, attn_mask=present[:, None, None])
         states = self.attention_norm(states + self.dropout(self.mix(attended.transpose(1, 2).flatten(2))))

@@ -56,17 +56,18 @@ MEASURES = (
     | each("distance centre_distance boundary_distance direction bearing north_or_south east_or_west", "features")
     | each("topology shared_boundary overlap_area overlap_share outside_area outside_share lookup", "features")
     | each("tally_in tally_borders", "features")
-    | each("tally_within", "features", "amount")
+    | each("tally_within area_within share_within", "features", "amount")
     | each("net_area largest_piece", "exclusions")
     | each("score", "criteria")
     | each(BY_ROLE + " coverage floor_area_ratio building_setback corners")
     | each("walk nearest", "features")
     | each("peak trough spread total_in", "measure")
     | each("share_above share_below area_above area_below total_within", "measure", "amount")
-    | each("plus minus over", "measure", "measure")
+    | each("plus minus over product", "measure", "measure")
     | each("times", "amount", "measure")
     | each("twice", "measure")
     | each("seen", "look")
+    | each("whether", "condition")
 )
 CONDITIONS = (
     each(COMPARISONS, "measure", "limit")
@@ -90,6 +91,8 @@ SLOTS = {
         | each("values", *SUBJECT, "measures")
         | each(STATISTICS, *SUBJECT, "measure", "grouping")
         | each("check share_by_count share_by_area", *SUBJECT, "conditions")
+        | each("share_of", *SUBJECT, "conditions", "measure")
+        | each("figures", *SUBJECT, "figures", "grouping")
         | each("groups", *SUBJECT, "amount", "count")
         | each("explain", *SUBJECT, "features")
         | each("change", "amount")
@@ -128,11 +131,13 @@ SLOTS = {
         | each("bands", "measure", "amounts")
         | each("steps", "measure", "amount")
         | each("decades", "measure")
-        | each("nearest", "features"),
+        | each("nearest", "features")
+        | each("whether", "condition"),
         FIELDS | {Kind.LAYER},
     ),
     "amounts": Slot(each("end"), AMOUNTS, END),
-    "aggregate": Slot(each("count") | each("total mean", "measure")),
+    "aggregate": Slot(each("count") | each(STATISTICS, "measure")),
+    "figures": Slot(each("count end") | each(STATISTICS, "measure"), closers=END),
     "test": Slot(each(COMPARISONS, "amount") | each("highest lowest", "count") | each("several")),
     "part": Slot(
         each("count list")
