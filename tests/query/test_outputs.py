@@ -192,3 +192,32 @@ def test_one_condition_that_cannot_be_checked_stops_the_answer(town, w, conditio
     answer = town(w.parcels(w.use("house"), condition(w)), select=[1, 2])
     assert (answer.status, answer.features) == ("unclear", [])
     assert cause in answer.text
+
+
+def test_a_condition_is_a_column_a_key_or_a_share_of_each_group(town, w):
+    vacant, zone = q.Whether(condition=w.use("vacant")), q.FieldValue(field="zone", layer="zoning")
+    assert town(w.a, w.values(vacant), [1]).text == "A does not have use “vacant”."
+    assert [row[-1] or None for row in town(w.these, w.values(vacant), [1, 2, 7]).table.rows] == ["no", "yes", None]
+    assert town(w.parcels(), q.Count(by=vacant)).table.rows == [["no", 4], ["yes", 3], ["(none)", 1]]
+    shares = town(
+        w.parcels(), q.Summary(statistic="mean", measure=vacant.model_copy(update={"form": "share"}), by=zone)
+    )
+    assert shares.value == approx(3 / 7)
+    assert shares.text.startswith("The share that have use “vacant” is 42.9%")
+    assert {row[0]: row[-1] for row in shares.table.rows} == {"R1": approx(50), "B2": 0}
+
+
+def test_a_share_of_a_fields_total(ground, w):
+    boxes = [(x, 0, x + 10, 10) for x in (0, 10, 20, 30)]
+    ask = ground.asker(ground.layer("lots", boxes, use=["shop", "house", "house", "barn"], tax=[600, 300, 100, None]))
+    shares = [
+        ask(w.parcels(), q.Proportion(conditions=(w.use(use),), of=q.FieldValue(field="tax")))
+        for use in ("house", "barn", "mill")
+    ]
+    assert [one.value for one in shares] == [approx(0.4), 0, 0]
+    assert "by total tax (400 of 1000)" in shares[0].text
+
+
+def test_the_share_of_a_lot_within_a_distance(town, w):
+    band = q.Region(features=w.layer("streets"), buffer=w.amount(12))
+    assert town(w.a, w.values(q.Part(name="share", inside=(band,))), [3]).value == approx(6 / 30, rel=1e-3)

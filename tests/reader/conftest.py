@@ -84,7 +84,7 @@ def tiny_base(tmp_path_factory, templates):
     Tokenizer(models.WordPiece(vocabulary, unk_token="[UNK]")).save(str(folder / "tokenizer.json"))
     torch.manual_seed(0)
     config = transformers.BertConfig(
-        vocab_size=len(words), hidden_size=64, num_attention_heads=2, intermediate_size=64, num_hidden_layers=6
+        vocab_size=len(words), hidden_size=48, num_attention_heads=12, intermediate_size=64, num_hidden_layers=6
     )
     transformers.BertModel(config).save_pretrained(folder)
     splitter = Splitter(folder, reads_names=True)

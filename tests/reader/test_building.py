@@ -169,3 +169,10 @@ def test_a_letter_can_be_left_out_of_the_selection(built):
 def test_a_share_of_land_in_a_zone_counts_only_the_land_in_it(built):
     output = built("parks", "share_by_area parcels end in #0 end").output
     assert output == q.Summary(statistic="total", measure=q.Overlap(to=q.Features(layer="open_space"), form="share"))
+
+
+def test_several_figures_share_one_subject_and_one_grouping(built):
+    query = built("AssessedValue by land use", "figures parcels end count mean #0 median #0 end #1")
+    outputs = [one.output for one in query.each()]
+    assert [getattr(one, "statistic", one.kind) for one in outputs] == ["count", "mean", "median"]
+    assert {one.by for one in outputs} == {q.FieldValue(field="land_use")}

@@ -8,8 +8,8 @@ from geovec.query.askback import AskBack, UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.nodes.features import Features
 from geovec.query.nodes.node import Node, Quantity
-from geovec.query.nodes.operation import Operation
-from geovec.query.nodes.query import Contiguous, Count, Groups, Query, Summary
+from geovec.query.nodes.operation import Measure, Operation
+from geovec.query.nodes.query import Contiguous, Count, Groups, Proportion, Query, Summary
 from geovec.query.scope import Scope, fields_used, scoped
 
 NO_POINT = "There is no query point; set one first."
@@ -76,6 +76,8 @@ def _check_node(node: Node, scope: Scope) -> None:
     match node:
         case Summary(statistic="total") if node.measure.dimension in ("date", "slope"):
             raise UnclearError(f"The {node.measure.noun(scope.say)} has no total; ask for its mean, least or most.")
+        case Proportion(of=Measure() as basis) if basis.dimension in ("date", "slope", "share", "text"):
+            raise UnclearError(f"The {basis.noun(scope.say)} has no total to take a share of; ask for it by number.")
         case Operation():
             node.check(scope)
         case Groups():

@@ -206,6 +206,10 @@ class Measure(Operation):
             return Clause("have", f"{has} {COMPARISONS[op]} that of {say.target(value)}")
         return Clause("have", f"{has} of {'about' if op == '=' and value.unit else COMPARISONS[op]} {quantity(value)}")
 
+    def summarised(self, say: "Phrases", statistic: str) -> str:
+        """As in "median width"."""
+        return f"{statistic} {self.noun(say)}"
+
     def extremes(self, say: "Phrases") -> tuple[str, str]:
         """What the highest and the lowest are called."""
         return f"highest in {self.noun(say)}", f"lowest in {self.noun(say)}"

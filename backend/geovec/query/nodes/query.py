@@ -90,11 +90,14 @@ class Changes(Node):
 
 
 class Proportion(Node):
-    """As in "what percentage of them are orchards": the part that meets `conditions`, by number or by area."""
+    """As in "what percentage of them are orchards": the part that meets `conditions`.
+
+    It goes by number, by area, or by a measure's total.
+    """
 
     kind: Literal["proportion"] = "proportion"
     conditions: tuple[AnyCondition, ...] = Field(min_length=1)
-    of: Literal["count", "area"] = "count"
+    of: Literal["count", "area"] | AnyMeasure = "count"
 
 
 class Check(Node):

@@ -27,7 +27,7 @@ class Part(GroundMeasure):
     """As in "the length of the roads in the flood zone": the size of what lies in every one of `inside`."""
 
     kind: Literal["part"] = "part"
-    name: Literal["area", "length"]
+    name: Literal["area", "length", "share"]
     inside: tuple[Region, ...] = Field(min_length=1)
 
     @property
@@ -35,13 +35,16 @@ class Part(GroundMeasure):
         return self.name
 
     def check(self, scope: Scope) -> None:
-        if self.name == "area":
+        if self.name != "length":
             scope.require_area()
         elif scope.kinds() != {"line"}:
             raise UnclearError("Only lines have a length that lies in something; ask for the area.")
 
     def of_batch(self, evaluator: Evaluator, batch: Batch) -> Floats:
-        return (shapely.area if self.name == "area" else shapely.length)(self._parts(evaluator, batch))
+        if self.name == "length":
+            return shapely.length(self._parts(evaluator, batch))
+        areas = shapely.area(self._parts(evaluator, batch))
+        return areas if self.name == "area" else areas / shapely.area(batch.shapes)
 
     def extent(self, evaluator: Evaluator, keys: Keys) -> Callable[[Batch], Geometries]:
         return partial(self._parts, evaluator)
@@ -54,10 +57,12 @@ class Part(GroundMeasure):
 
     def beside(self, outcome: Outcome) -> str:
         say = outcome.say
-        whole = say.amounts.of_kind(ground_area(say.workspace, outcome.found.keys), self.name)
+        whole = say.amounts.of_kind(
+            ground_area(say.workspace, outcome.found.keys), "length" if self.name == "length" else "area"
+        )
         return f"taken whole, they measure {whole}"
 
     def evidence(self, say: Statements, batch: Batch, lines: bool) -> Drawn:
         return Drawn(
-            "overlap" if self.name == "area" else "shared_boundary", self._parts(say.evaluator, batch), batch.frame
+            "shared_boundary" if self.name == "length" else "overlap", self._parts(say.evaluator, batch), batch.frame
         )

@@ -40,6 +40,7 @@ from geovec.query.operations.tally import Aggregate as Aggregate
 from geovec.query.operations.tally import Tally as Tally
 from geovec.query.operations.topology import Topology as Topology
 from geovec.query.operations.walk import Walk as Walk
+from geovec.query.operations.whether import Whether as Whether
 
 
 def registered(base: type[Operation]) -> tuple[type[Operation], ...]:

@@ -18,7 +18,7 @@ MIN_ASIDE = 0.9
 MIN_IDLE = 0.8
 # Talk around a question counts selected parcels ("these four") or compass points, and never more.
 LARGEST_IDLE_NUMBER = 16
-COMPUTING = {"times", "twice", "over", "floor_area_ratio", "coverage"}
+COMPUTING = {"times", "twice", "over", "product", "floor_area_ratio", "coverage"}
 ARITHMETIC = {"twice", "thrice", "triple", "times", "ratio", "divided"}
 # "About 2 acres" sets no limit, though "over about 2 acres" and "what about 2 acres?" do.
 ROUGHLY = {"about", "around", "roughly", "approximately"}

@@ -58,7 +58,7 @@ def with_breakdown(say: Statements, output: q.Count | q.Summary, overall: Result
     table["count"] = [len(group.keys) for group in groups]
     if isinstance(output, q.Summary):
         cells = say.amounts.cells(np.array([group.value for group in groups]), output.measure.dimension)
-        table[f"{output.statistic} {heading(say, output.measure)}"] = cells
+        table[heading(say, output.measure, output.statistic)] = cells
     if not output.having:
         return Result(
             f"{overall.text[:-1]}; by {nouns}: {listed}.", overall.keys, overall.value, breakdown=table, notes=notes
@@ -73,7 +73,7 @@ def with_breakdown(say: Statements, output: q.Count | q.Summary, overall: Result
 def kept_words(say: Phrases, output: q.Count | q.Summary) -> str:
     """As in "a total area of over 5 acres"."""
     having = cast(q.Having, output.having)
-    noun = f"{output.statistic} {output.measure.noun(say)}" if isinstance(output, q.Summary) else "count"
+    noun = output.measure.summarised(say, output.statistic) if isinstance(output, q.Summary) else "count"
     limit = [f"a {noun} of {COMPARISONS[having.op]} {quantity(having.value)}"] if having.op and having.value else []
     most = [f"the {'highest' if having.order == 'descending' else 'lowest'} {noun}"]
     return join(limit + most * (bool(having.limit) or not limit))

@@ -27,14 +27,15 @@ def _asked(query: q.Query, catalogue: Catalogue) -> str:
         case q.Values():
             text = f"for {features}, give the {join([measure.noun(phrases) for measure in output.measures])}"
         case q.Summary():
-            text = f"for {features}, give the {output.statistic} {output.measure.noun(phrases)}{by}"
+            text = f"for {features}, give the {output.measure.summarised(phrases, output.statistic)}{by}"
         case q.Distinct():
             text = f"for {features}, give the different values of {output.measure.noun(phrases)}"
         case q.Changes():
             which = {"both": "changed", "dropped": "dropped out", "added": "came in"}[output.which]
             text = f"find what {which} in going from {phrases.features(output.earlier)} to {features}"
         case q.Proportion():
-            text = f"of {features}, give the share by {output.of} that {phrases.conditions(output.conditions, subject)}"
+            basis = output.of if isinstance(output.of, str) else f"total {output.of.noun(phrases)}"
+            text = f"of {features}, give the share by {basis} that {phrases.conditions(output.conditions, subject)}"
         case q.Check():
             plural = phrases.is_plural(subject)
             text = f"tell whether {f'{output.quantifier} of ' * plural}{features} "

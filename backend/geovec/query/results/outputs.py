@@ -12,6 +12,7 @@ from geovec.query.evaluation.groups import count_blocks
 from geovec.query.evaluation.land import ground_area
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.operation import Note
+from geovec.query.results.statistics import statistic
 from geovec.query.wording.amounts import is_known, iso_date
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import join, sentence
@@ -144,14 +145,22 @@ def proportion(say: Statements, subject: q.Features, output: q.Proportion, keys:
     asked = say.conditions(output.conditions, subject)
     if not len(keys):
         raise UnclearError(f"None of them has the value that tells whether they {asked}; fill it in.")
-    if output.of == "area":
+    basis = output.of if isinstance(output.of, str) else f"total {output.of.noun(say)}"
+    if isinstance(output.of, q.Measure):
+        total = q.Summary(statistic="total", measure=output.of)
+        part, whole = statistic(say, total, holding) if len(holding) else 0.0, statistic(say, total, keys)
+        part = float(np.nan_to_num(part))
+        if not whole > 0:
+            raise UnclearError(f"These features have no {basis} to take a share of; ask for their share by number.")
+        detail = f"{say.write(part, output.of)} of {say.write(whole, output.of)}"
+    elif output.of == "area":
         part, whole = ground_area(say.workspace, holding), ground_area(say.workspace, keys)
         if not whole:
             raise UnclearError("These features have no area; ask for their share by number.")
         detail = f"{say.amounts.of_kind(part, 'area')} of {say.amounts.of_kind(whole, 'area')}"
     else:
         part, whole, detail = len(holding), len(keys), f"{len(holding):,} of {len(keys):,}"
-    share = f"{say.amounts.of_kind(part / whole, 'share')} by {output.of} ({detail})"
+    share = f"{say.amounts.of_kind(part / whole, 'share')} by {basis} ({detail})"
     left_out = Note(
         "unknown", f"{unknown:,} were left out of the share, as they have no value to tell whether they {asked}"
     )

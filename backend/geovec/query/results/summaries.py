@@ -24,7 +24,7 @@ def summary(outcome: Outcome, output: q.Summary) -> Result:
     if not is_known(value := statistic(say, output, keys)):
         raise UnclearError(f"None of them has a {measure.noun(say)}, so there is no {output.statistic}.")
     blanks = 0 if isinstance(measure, GroundMeasure) else int(np.isnan(say.evaluator.numbers(measure, keys)).sum())
-    text = f"the {output.statistic} {measure.noun(say)} is {written(say, output, value)}"
+    text = f"the {measure.summarised(say, output.statistic)} is {written(say, output, value)}"
     text += f", for {say.counted(len(keys) - blanks, outcome.query.subject)}"
     if output.statistic == "total" and (beside := measure.beside(outcome)):
         text += f"; {beside}"

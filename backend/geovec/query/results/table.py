@@ -7,9 +7,9 @@ from geovec.query.evaluation.workspace import Keys
 from geovec.query.wording.statements import Outcome, Statements
 
 
-def heading(say: Statements, measure: q.Measure) -> str:
+def heading(say: Statements, measure: q.Measure, statistic: str = "") -> str:
     unit = say.amounts.label(measure.dimension)
-    return measure.noun(say) + (f" ({unit})" if unit else "")
+    return (measure.summarised(say, statistic) if statistic else measure.noun(say)) + (f" ({unit})" if unit else "")
 
 
 def feature_table(outcome: Outcome, keys: Keys) -> dict[str, list[Any]]:

@@ -1,6 +1,7 @@
 """Turns a whole program into a query."""
 
 from dataclasses import replace
+from functools import reduce
 from itertools import pairwise
 
 from geovec.query import schema
@@ -20,7 +21,7 @@ from geovec.query.results.description import describe
 from geovec.query.schema import Features, Query
 from geovec.query.units import Unit
 
-SEARCHES = ("list", "count", "share_by_count", "groups", "groups_same", "having", "distinct")
+SEARCHES = ("list", "count", "share_by_count", "share_of", "figures", "groups", "groups_same", "having", "distinct")
 SIZES = [(schema.Shape(name="area"),), (schema.Shape(name="length"),)]
 OF_ALL = ("count", *STATISTICS.split())
 REPLIES = ("choose", "go_on", "cancel")
@@ -41,9 +42,9 @@ def build(program: Tree, parts: Parts) -> Query | AskBack:
         return AskBack(text="GeoVec makes no documents. It can give the answer, for you to export.", choices=(choice,))
     if program.symbol in follow_ups.EDITS:
         query = follow_ups.edit(program, parts, units)
-    elif program.symbol == "two":
-        first, second = (_asked(_one_of_two(program, part), parts, units) for part in program.children[2:])
-        query = first.model_copy(update={"also": second})
+    elif program.symbol in ("two", "figures"):
+        queries = [_asked(one, parts, units) for one in _one_by_one(program)]
+        query = reduce(lambda later, one: one.model_copy(update={"also": later}), reversed(queries))
     else:
         query = _asked(program, parts, units)
     query = clip_sizes(query, mentions, parts.names.catalogue, parts.previous)
@@ -56,6 +57,14 @@ def build(program: Tree, parts: Parts) -> Query | AskBack:
     ):
         query = follow_ups.remembering(query, parts.previous)
     return which_abutters(query, parts.abutted) if parts.abutted else query
+
+
+def _one_by_one(program: Tree) -> list[Tree]:
+    source, narrowing, first, second = program.children
+    if program.symbol == "two":
+        return [_one_of_two(program, first), _one_of_two(program, second)]
+    figures = first.children or (Tree("count"),)
+    return [Tree(figure.symbol, (source, narrowing, *figure.children, second)) for figure in figures]
 
 
 def _one_of_two(program: Tree, part: Tree) -> Tree:

@@ -43,7 +43,15 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             if aggregate.symbol == "count":
                 return schema.Count(**kept)
             of: Any = aggregate.symbol
-            return schema.Summary(statistic=of, measure=parts.measure(aggregate.children[0], subject), **kept)
+            measured = _as_number(parts.measure(aggregate.children[0], subject))
+            return schema.Summary(statistic=of, measure=measured, **kept)
+        case "share_of", [listed, basis]:
+            tests = [each for tree in listed.children for each in parts.conditions(tree, subject)]
+            measured = parts.measure(basis, subject)
+            return schema.Proportion(
+                conditions=tuple(on_the_same_row(tests, parts.names.question)),
+                of="area" if measured == schema.Shape(name="area") else measured,
+            )
         case "explain", [features]:
             return schema.Explain(features=parts.features(features))
         case "groups" | "groups_same", [area, most, *same]:
@@ -65,13 +73,19 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             return schema.Proportion(conditions=conditions, of="area" if symbol == "share_by_area" else "count")
         case _, [measure, by]:
             statistic: Any = symbol
-            measured = parts.measure(measure, subject)
+            measured = _as_number(parts.measure(measure, subject))
+            if isinstance(measured, schema.Whether) and symbol == "mean" and by.symbol == "end":
+                return schema.Proportion(conditions=(measured.condition,))
             if isinstance(measured, schema.RasterValue) and measure.symbol not in ("peak", "trough", "spread"):
                 measured = measured.model_copy(update={"statistic": OF_RASTER.get(symbol, "mean")})
             if isinstance(measured, schema.RasterValue) and symbol in OF_RASTER and is_one(subject, parts):
                 return schema.Values(measures=(measured,))
             return schema.Summary(statistic=statistic, measure=measured, **grouping(by))
     raise UnclearError("What should be checked about them? Add a condition.")
+
+
+def _as_number(measure: Measure) -> Measure:
+    return measure.model_copy(update={"form": "share"}) if isinstance(measure, schema.Whether) else measure
 
 
 def is_one(subject: Features, parts: Parts) -> bool:

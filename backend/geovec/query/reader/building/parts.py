@@ -22,16 +22,17 @@ from geovec.query.units import PER, UNITS, Dimension
 OPS = {"less": "<", "at_most": "<=", "equal": "=", "at_least": ">=", "more": ">"}
 OPPOSITE_OPS = {"<": ">=", "<=": ">", ">=": "<", ">": "<="}
 LIMITS = {"single": (1, 0), "pair": (2, 0), "all": (None, 0), "runner_up": (1, 1), "third": (1, 2)}
-COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over times twice total_in total_within peak
-    trough spread share_above share_below area_above area_below""".split()  # noqa: SIM905
+COMPUTED = """coverage building_setback floor_area_ratio corners plus minus over product times twice total_in
+    total_within area_within share_within whether peak trough spread share_above share_below area_above
+    area_below""".split()  # noqa: SIM905
 NO_PHOTOGRAPHS = "GeoVec cannot tell what a photograph shows. Ask about a layer that holds it."
 ON_FIELDS = ("same_as", "empty", "flagged", "decade", "recent", "under_rule", "over_rule", "meets_rule")
 RASTER_STATISTICS = {"peak": "maximum", "trough": "minimum", "spread": "range"}
 BLANK_WORDS = {"empty", "blank", "null", "missing", "unknown", "recorded", "filled", "value", "entry"}
 DIMENSIONS: dict[Dimension, str] = {
     "length": "perimeter width length distance centre_distance boundary_distance shared_boundary building_setback",
-    "area": "area overlap_area outside_area net_area largest_piece area_above area_below",
-    "share": "overlap_share outside_share share_above share_below coverage",
+    "area": "area overlap_area outside_area net_area largest_piece area_above area_below area_within",
+    "share": "overlap_share outside_share share_above share_below share_within coverage",
     "slope": "slope",
 }
 DIMENSION_OF = {symbol: dimension for dimension, symbols in DIMENSIONS.items() for symbol in symbols.split()}
@@ -172,8 +173,15 @@ class Parts(Scope):
                 return fields.floor_area_ratio(subject, self.names)
             case "corners":
                 return schema.Corners()
+            case "whether":
+                return schema.Whether(condition=all_of(self.conditions(children[0], subject)))
+            case "area_within" | "share_within":
+                band = schema.Region(features=self.features(children[0]), buffer=self.length(children[1]))
+                return schema.Part(name="area" if symbol == "area_within" else "share", inside=(band,))
             case "plus" | "minus" | "over":
                 return schema.Arithmetic(op=symbol, left=side(0), right=side(1))
+            case "product":
+                return schema.Arithmetic(op="times", left=side(0), right=side(1))
             case "times" | "twice":
                 factor = self.names.quantity(mention_of(children[0]), None) if symbol == "times" else Quantity(value=2)
                 return schema.Arithmetic(op="times", left=factor, right=side(-1))
