@@ -41,7 +41,7 @@ SHAPES = "area perimeter compactness width length holes parts northing easting"
 RELATIONS = "in overlaps mostly_in inside contains covers equals borders touches two_steps fronts across abutters"
 
 # What a field or a raster is, whatever it is called. `date` and `money` are the subject's own.
-BY_ROLE = "owner sale_date sale_price year_built date money elevation slope"
+BY_ROLE = "owner sale_date sale_price year_built floor_area date money elevation slope"
 STATISTICS = "total mean median minimum maximum"
 COMPARISONS = "less at_most equal at_least more"
 
