@@ -119,3 +119,13 @@ def test_an_unknown_meets_neither_a_comparison_nor_its_negation(ground, w, years
         test = q.AllOf(conditions=(test, w.compare(w.area, ">", 1, "m2")))
     met, unmet = (ask(w.parcels(one)).features for one in (test, q.Not(condition=test)))
     assert sorted(met + unmet) == [at + 1 for at in np.flatnonzero([(year or 0) > 0 for year in years])]
+
+
+def test_a_row_has_the_fields_and_the_zone_of_its_parcel(ask, w):
+    permits, zone = w.layer("permits"), q.ParcelValue(measure=q.FieldValue(field="zone", layer="zoning"))
+    listed = ask(permits, w.values(q.ParcelValue(measure=BUILT), q.ParcelValue(measure=OWNER)))
+    assert [row[-2:] for row in listed.table.rows][:2] == [[1920, "Ash, Ida"]] * 2
+    fees = ask(permits, q.Summary(statistic="total", measure=q.FieldValue(field="fee"), by=zone))
+    assert fees.table.rows == [["R1", 2, 510], ["B2", 1, 70]]
+    twice = ask(permits, q.Summary(statistic="total", measure=q.ParcelValue(measure=VALUE)))
+    assert "once for each of its rows" in twice.text

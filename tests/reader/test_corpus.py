@@ -58,7 +58,7 @@ def test_a_label_corrects_the_finder_and_marks_the_talk(town, speller):
     aligned = align(read_line(line, town), Finder(town, speller))
     words = [step if isinstance(step, str) else aligned.tokens[step].mention.text for step in aligned.steps]
     assert words == ["list", "parcels", "in", "chapels", "more", "area", "2 acres", "end"]
-    assert [name.words for name, _ in aligned.faults] == ["chapels"]
+    assert aligned.tokens[aligned.steps[3]].mention.referents[0].values == ("Church",)
     assert [one.mention.text for one in aligned.tokens if one.tag == "aside"] == ["for", "2", "pm", "."]
 
 

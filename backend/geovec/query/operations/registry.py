@@ -23,6 +23,7 @@ from geovec.query.operations.net_area import Exclusion as Exclusion
 from geovec.query.operations.net_area import NetArea as NetArea
 from geovec.query.operations.net_area import Region as Region
 from geovec.query.operations.overlap import Overlap as Overlap
+from geovec.query.operations.parcel_value import ParcelValue as ParcelValue
 from geovec.query.operations.part import Part as Part
 from geovec.query.operations.raster import Cells as Cells
 from geovec.query.operations.raster import RasterCover as RasterCover

@@ -73,8 +73,8 @@ SPELLINGS = {
     "date": "date dt dte fecha data datum",
     "built": "built blt constructed constr const construction construccion construcao",
     "year built": "yb ayb yearbuilt baujahr jannat antiguedad",
-    "sale": """sale sold sl ls lsale transfer xfer convey conveyance acquired acquisition purchase purchased purch vente
-        mutation venta venda verkauf kauf""",
+    "sale": """sale sal sold sl ls lsale transfer xfer convey conveyance acquired acquisition purchase purchased purch
+        vente mutation venta venda verkauf kauf""",
     "price": "price prc amount amt consideration considr prix precio preco preis",
     "value": "value val valu valuation worth valeur valor avaluo wert",
     "assessed": """emv assessed assess assessment assd asd assmt asmt av appraised appraisal appr market mkt fmv just
@@ -87,7 +87,7 @@ SPELLINGS = {
     "area ha": "ha hectare hectarea",
     "area ft2": "sqft sf sqfeet",
     "area m2": "sqm qm",
-    "floor": "living lvg liv gross finished heated habitable wohn plancher floor flr",
+    "floor": "living lvg liv gross finished fin heated habitable wohn plancher floor flr",
     "building area": "gla gba gfa sfla",
     "dwelling": "dwelling units du logement vivienda moradia wohnung wohnungen wohneinheiten",
     "residential": "residential res resid",
@@ -144,6 +144,7 @@ COMPOUNDS = {
     "care of": "owner",
     "deed date": "sale date",
     "deed dt": "sale date",
+    "sale pr": "sale price",
     "price paid": "sale price",
     "file as name": "owner",
     "nombre de": "number",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import accumulate
+from dataclasses import dataclass
+from itertools import accumulate, dropwhile
 
 from rapidfuzz.distance import Levenshtein
 
@@ -50,7 +50,6 @@ class Aligned:
     text: str
     stretches: list[Stretch]
     program: list[str | Token | Stretch]
-    faults: list[tuple[Name, list[Mention]]] = field(default_factory=list)  # Names that the finder got wrong.
 
     @property
     def tokens(self) -> list[Token]:
@@ -82,15 +81,28 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
     starts = dict(zip(labelled.parts, accumulate((len(part.text) for part in labelled.parts), initial=0), strict=False))
     placed: dict[Name, str | Token] = {}
     homes: dict[Token, Part] = {}
-    faults = []
-    for part, name in _pointed(labelled):
-        start, end = moved[starts[part] + name.start], moved[starts[part] + name.start + len(name.words)]
-        over = [one for one in tokens if one.mention.start < end and start < one.mention.end]
+    spans = {
+        name: (moved[starts[part] + name.start], moved[starts[part] + name.start + len(name.words)])
+        for part, name in _pointed(labelled)
+    }
+    for part, name in sorted(_pointed(labelled), key=lambda one: one[1].kind is not None):
+        start, end = spans[name]
+        over = [one for one in tokens if _meets(one.mention, start, end)]
+        if name.referent and over and over[0] in homes and over[0].mention.quantity:
+            # In "{900} {sq ft of living space}", the unit goes with its number.
+            over = list(dropwhile(lambda one: one in homes or one.mention.text == "of", over))
+            if not over and (symbol := _symbol_of_unit(name, finder)):
+                placed[name] = symbol
+                continue
+            start = over[0].mention.start if over else start
         named = [one for one in over if one.mention.kind in BINDING]
+        others = [span for other, span in spans.items() if other is not name and other.referent]
         fitting = [one for one in over if _is_meant(one.mention, name, names)]
+        if name.referent:
+            fitting = [one for one in fitting if not any(_meets(one.mention, *span) for span in others)]
         if fitting and (len(named) < 2 or not name.referent):
             placed[name] = fitting[-1]
-        elif not named and (symbol := _symbol_of(name, finder)):
+        elif over and not named and (symbol := _symbol_of(name, finder)):
             placed[name] = symbol
         elif name.kind in (None, Kind.LETTER) or not over:
             raise AlignmentError(name.words)
@@ -98,7 +110,6 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
             first, last = tokens.index(over[0]), tokens.index(over[-1]) + 1
             placed[name] = _corrected(name, text, (start, end), finder)
             tokens[first:last] = _around(placed[name], over, text)  # type: ignore[arg-type]
-            faults += [(name, [one.mention for one in over])] * (name.kind != Kind.LOOK)
         if isinstance(token := placed[name], Token):
             homes[token] = part
     if not set(homes) <= set(tokens):
@@ -117,7 +128,7 @@ def align(labelled: Labelled, finder: Finder) -> Aligned:
         one if isinstance(one, str) else stretches[one] if isinstance(one, Part) else placed[one]
         for one in labelled.program
     ]
-    aligned = Aligned(text, list(stretches.values()), program, faults)
+    aligned = Aligned(text, list(stretches.values()), program)
     _settle_spare_names(aligned, finder)
     return aligned
 
@@ -133,6 +144,16 @@ def _offsets(raw: str, tidied: str) -> list[int]:
 def _pointed(labelled: Labelled) -> Iterator[tuple[Part, Name]]:
     steps = labelled.steps
     return ((part, name) for part in labelled.parts for name in part.names if name in steps)
+
+
+def _meets(mention: Mention, start: int, end: int) -> bool:
+    return mention.start < end and start < mention.end
+
+
+def _symbol_of_unit(name: Name, finder: Finder) -> str | None:
+    """For a field that nothing but a unit names, as in "a house of 900 sq ft"."""
+    info = name.referent and finder.catalogue.field(name.referent.layer, name.referent.field or "")
+    return {FieldRole.BUILDING_AREA: "floor_area", FieldRole.RECORDED_AREA: "area"}.get(info.role) if info else None
 
 
 def _is_meant(mention: Mention, name: Name, names: Resolver) -> bool:

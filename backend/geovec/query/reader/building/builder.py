@@ -26,6 +26,7 @@ SIZES = [(schema.Shape(name="area"),), (schema.Shape(name="length"),)]
 OF_ALL = ("count", *STATISTICS.split())
 REPLIES = ("choose", "go_on", "cancel")
 DOCUMENTS = ("notices", "report", "shortlist")
+OF_PARCELS = ("owner", "area", "year_built", "sale_date", "sale_price", "floor_area", "coverage")
 OF_ONE = ("profile", "values", "check", "total")
 
 
@@ -79,6 +80,8 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     source, narrowing, *rest = program.children
     if source.symbol == "selection" and program.symbol in SEARCHES and searches_the_layer(parts.names.mentions):
         source = Tree("parcels")
+    if source.symbol == "point" and _asks_of_the_parcel(program):
+        source = Tree("where", (Tree("parcels"), Tree(children=(Tree("contains", (source,)),))))
     missing = {"selection": not parts.names.catalogue.selection, "previous": not parts.previous}
     is_total = says_total(parts.names.mentions)
     if program.symbol == "values" and missing.get(source.symbol) and len(rest[0].children) == 1 and is_total:
@@ -108,6 +111,12 @@ def _asked(program: Tree, parts: Parts, units: tuple[Unit, ...]) -> Query:
     if source.symbol == "unspecified" and not query.subject.layer:
         return with_likely_subject(query, parts.names.mentions, len(parts.names.catalogue.selection), parts.previous)
     return query
+
+
+def _asks_of_the_parcel(program: Tree) -> bool:
+    """The point has no owner or area, though the parcel at it has."""
+    measures = program.children[2].children if program.symbol == "values" else ()
+    return program.symbol == "profile" or any(one.symbol in OF_PARCELS for one in measures)
 
 
 def _as_totals_are_meant(query: Query, parts: Parts) -> Query:

@@ -1,6 +1,9 @@
 """Words beside a name or a number that settle what a program leaves open."""
 
+import re
+
 from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.schema import Quantity
 
 CURRENCY = {"$", "£", "€", "dollars", "pounds", "euros"}
 AFTER_A_BARE_NUMBER = {"", "?", ".", "since", "in", "after", "before", "between", "during", "that", "which"}
@@ -30,3 +33,9 @@ def asks_for_each(mentions: list[Mention]) -> bool:
 def says_total(mentions: list[Mention]) -> bool:
     """Also where the word begins a field's name, as in "total cost"."""
     return any(one.text.lower().startswith("total") for one in mentions)
+
+
+def in_millions(amount: Mention) -> Quantity | None:
+    """What "1.5M" is, where it is set against money and so cannot be metres."""
+    is_short = amount.quantity and re.fullmatch(r"[\d.,]+ ?m?", amount.text.lower()) and amount.quantity.unit == "m"
+    return Quantity(value=amount.quantity.value * 1e6) if is_short and amount.quantity else None

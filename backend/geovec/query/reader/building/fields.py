@@ -17,6 +17,7 @@ from geovec.rules.roles import FieldRole, LayerRole
 LABEL_FIELDS = (r"^zon|district", r"name|\bnom\b", r"zon|type|class|label|code")
 YES, NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
 MONEY = r"cost|price|fee|amount|value|tax"
+MONEY_ROLES = (FieldRole.SALE_PRICE, FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE)
 ROLES = {
     "owner": (FieldRole.OWNER, "owners"),
     "sale_date": (FieldRole.SALE_DATE, "dates of sale"),
@@ -132,6 +133,14 @@ def with_unit(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> 
     return measure.model_copy(update={"unit": field.unit}) if field and field.unit in UNITS else measure
 
 
+def is_money(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> bool:
+    if isinstance(measure, q.RecordValue):
+        return is_money(measure.measure, measure.said_of, catalogue)
+    layer = getattr(measure, "layer", None) or own_layer(subject, catalogue).name
+    field = catalogue.field(layer, getattr(measure, "field", ""))
+    return field is not None and (field.role in MONEY_ROLES or is_about(field.name, MONEY))
+
+
 def flagged(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> q.Condition | None:
     """As in "sewered lots". None unless it is a field of yes and no."""
     field = catalogue.field(own_layer(subject, catalogue).name, getattr(measure, "field", ""))
@@ -221,4 +230,5 @@ def _label_field(layer: LayerInfo) -> str | None:
     texts = [field for field in layer.fields if field.kind == "text"]
     found = (field.name for pattern in LABEL_FIELDS for field in texts if is_about(field.name, pattern))
     is_zoning = len(texts) == 1 and is_about(layer.name, vocabulary.ZONING)
-    return name_field(layer) or next(found, texts[0].name if is_zoning else None)
+    is_only_list = len(texts) == 1 and bool(texts[0].values) and layer.kind == "polygon"
+    return name_field(layer) or next(found, texts[0].name if is_zoning or is_only_list else None)

@@ -6,7 +6,7 @@ from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
 from geovec.query.reader.building.parts import LIMITS, OPS, Parts, mention_of
-from geovec.query.reader.building.same_row import on_the_same_row
+from geovec.query.reader.building.rows import on_the_same_row
 from geovec.query.reader.network.grammar import Tree
 from geovec.query.schema import Features, Measure, Output, Quantity
 from geovec.rules.roles import FieldRole

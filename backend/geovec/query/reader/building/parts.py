@@ -8,10 +8,10 @@ from geovec.query import schema
 from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
 from geovec.query.reader.building.alternatives import any_of
-from geovec.query.reader.building.cues import is_bare_number, says_each
+from geovec.query.reader.building.cues import in_millions, is_bare_number, says_each
 from geovec.query.reader.building.periods import period
 from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
-from geovec.query.reader.building.same_row import on_the_same_row
+from geovec.query.reader.building.rows import measures_its_parcel, on_the_same_row, tests_its_parcel
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Kind, Mention
@@ -135,6 +135,8 @@ class Parts(Scope):
     def measure(self, tree: Tree, subject: Features, to: Features | None = None) -> Measure:
         """`to` stands in for the features that the program measures against."""
         symbol, children = tree.symbol, tree.children
+        if measures_its_parcel(tree, subject, self.names):
+            return schema.ParcelValue(measure=self.measure(tree, Features(), to))
         if symbol in SHAPES.split():
             return schema.Shape.model_validate({"name": symbol})
         if symbol == "seen":
@@ -270,6 +272,8 @@ class Parts(Scope):
         if symbol == "fits":
             width, length = self.length(children[0]), self.length(children[1])
             return [schema.Fits(width=width, length=length, **self.exclusions(children[2]))]
+        if tests_its_parcel(tree, subject, self.names):
+            return [schema.Linked(to=Features(where=tuple(self.conditions(tree, Features()))))]
         if symbol in ON_FIELDS:
             return self._on_fields(tree, subject)
         if symbol == "looks":
@@ -360,7 +364,9 @@ class Parts(Scope):
             measured = self.measure(measure, subject, self.features(target) if target else None)
             if isinstance(value, Measure):
                 measured = fields.with_unit(measured, subject, self.names.catalogue)
-            return Compare.model_validate({"measure": measured, "op": OPS[symbol], "value": self._per(value, measured)})
+            is_money = limit.mention and fields.is_money(measured, subject, self.names.catalogue)
+            amount = (is_money and in_millions(mention_of(limit))) or self._per(value, measured)
+            return Compare.model_validate({"measure": measured, "op": OPS[symbol], "value": amount})
 
         if not measure.symbol.endswith(("distance", "walk")):
             return compare(None)

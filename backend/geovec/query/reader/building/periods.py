@@ -16,6 +16,7 @@ def period(symbol: str, number: Mention, measure: Measure, question: str) -> tup
     """Its first and its last year or day."""
     count = number.quantity.value if number.quantity else 0
     if symbol == "decade":
+        count += 1900 * (30 <= count <= 90)  # The twenties could be of either century.
         if count % 10 or not count % 100 or count < 1000:
             raise UnclearError(
                 f'"{number.text}s" could be several stretches of time. Give the first and the last year.'

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date
 from itertools import pairwise
 from typing import cast
 
@@ -13,7 +14,7 @@ from geovec.query.reader.mentions.joining import FIELDS, Joiner, kind_of
 from geovec.query.reader.mentions.letters import COMPASS_INITIALS, letter_kind
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, NameIndex, Referent, is_code, rule_side
-from geovec.query.reader.mentions.quantities import DATE_IN_TEXT, Amount, find_amounts
+from geovec.query.reader.mentions.quantities import DATE_IN_TEXT, RELATIVE_YEAR, Amount, find_amounts
 from geovec.query.reader.mentions.sorts import sort_of
 from geovec.query.reader.mentions.text_tests import with_blank_tests, with_text_tests
 from geovec.query.reader.mentions.words import Speller, Word, split_words, tidy
@@ -156,12 +157,15 @@ class Finder:
 
 
 def _dates(text: str) -> Iterator[Mention]:
-    """A day or a month, as the number 20210305 or 202103."""
+    """A day, a month or a year, as the number 20210305, 202103 or 2021."""
     for found in DATE_IN_TEXT.finditer(text):
         is_month = not (day := as_date(found[0], day_order([found[0]]) or DAY_FIRST))
         if day := day or as_date(f"1 {found[0].replace(' of ', ' ')}"):
             value = int(day.strftime("%Y%m" if is_month else "%Y%m%d"))
             yield Mention(Kind.NUMBER, found[0], *found.span(), quantity=Quantity(value=value))
+    for found in RELATIVE_YEAR.finditer(text):
+        year = date.today().year - (found["which"].lower() == "last")
+        yield Mention(Kind.NUMBER, found[0], *found.span(), quantity=Quantity(value=year))
 
 
 def _is_whole(referent: Referent, words: list[Word], first: int, last: int) -> bool:

@@ -170,7 +170,10 @@ class Joiner:
         if name.kind in FIELDS:
             return stem(word.text) in vocabulary.FIELD_CUES
         if name.kind == Kind.VALUE:
-            return stem(word.text) in vocabulary.VALUE_ENDINGS
+            # "Two-family homes" are one thing, and "occupied homes" two.
+            field = self.catalogue.field(name.referents[0].layer, name.referents[0].field or "")
+            is_use = field is not None and field.role in (FieldRole.LAND_USE, FieldRole.CATEGORY)
+            return stem(word.text) in vocabulary.VALUE_ENDINGS and (is_use or word.text == "use")
         if word.text == "area" or self._is_parcel_layer(name):  # "Park area" may be a measure.
             return False
         return self._has_words(name.referents[0].layer, word.text) or (

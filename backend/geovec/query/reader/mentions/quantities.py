@@ -27,6 +27,8 @@ DATE_IN_TEXT = re.compile(
     rf"\b(?:\d{{4}}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{{4}}|(?:{DAY} (?:of )?{MONTH}|{MONTH}(?: {DAY}| of)?),? \d{{4}})\b",
     re.IGNORECASE,
 )
+# "In the last year" is twelve months, and "this year's tax" is no date.
+RELATIVE_YEAR = re.compile(r"(?<!the )\b(?P<which>this|last) (?:calendar )?(?:year|yr)\b(?!')", re.IGNORECASE)
 QUANTITY_WORDS = [*LENGTH_WORDS, *AREA_WORDS, *COUNTED_WORDS, *NUMBER_WORDS, *SCALES, *FRACTIONS, "square", "percent"]
 
 

@@ -3,7 +3,7 @@
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import MAILING, rule_side
-from geovec.query.reader.mentions.quantities import DATE_IN_TEXT
+from geovec.query.reader.mentions.quantities import DATE_IN_TEXT, RELATIVE_YEAR
 from geovec.query.units import UNITS
 from geovec.rules.roles import FieldRole, LayerRole
 
@@ -20,7 +20,7 @@ def sort_of(mention: Mention, catalogue: Catalogue) -> str:
         value, unit = mention.quantity.value, mention.quantity.unit
         if mention.kind == Kind.NUMBER:
             is_year = FIRST_YEAR <= value <= LAST_YEAR and mention.text.isdecimal()
-            is_date = is_year or DATE_IN_TEXT.fullmatch(mention.text)
+            is_date = is_year or DATE_IN_TEXT.fullmatch(mention.text) or RELATIVE_YEAR.fullmatch(mention.text)
             return "1950" if is_date else "thousand" if value > LARGEST_COUNT else ""
         return "minutes" if unit and UNITS[unit].dimension == "time" else ""
     if mention.kind == Kind.WORD or not mention.referents or not (layer := catalogue.layer(mention.referents[0].layer)):
