@@ -130,3 +130,10 @@ def test_a_block_is_broken_by_a_corner_or_a_detached_part(town, ground, w):
     assert town(w.these, q.Contiguous(), [1, 5]).value is False
     split = shapely.MultiPolygon([SQUARE, shapely.box(60, 0, 70, 10)])
     assert ground.asker(ground.layer("lots", [split]))(w.these, q.Contiguous(), [1]).value is False
+
+
+def test_a_centroid_can_lie_in_a_zone_that_its_lot_never_touches(ground, w):
+    horseshoe = shapely.box(0, 0, 100, 100).difference(shapely.box(10, 10, 90, 100))
+    lots = ground.layer("lots", [horseshoe, (45, 45, 85, 60), (40, 20, 58, 44)])
+    ask = ground.asker(lots, ground.layer("zone", [(40, 30, 60, 50)]))
+    assert sorted(ask(w.parcels(w.related("centre_in", w.layer("zone")))).features) == [1, 3]

@@ -45,6 +45,8 @@ def related_pairs(relation: str, target: Target, batch: Batch) -> Pairs:
         return (streets.fronting if target.dimensions == {2} else streets.fronted)(target, batch)
     if relation in ("within_two_steps", "across_street"):
         raise UnclearError("GeoVec cannot count that for each parcel; select one parcel and ask how many it has.")
+    if relation == "centre_in":
+        return target.pairs(batch._replace(shapes=shapely.centroid(batch.shapes)))
     pairs = target.pairs(batch, tolerance, dissolved=relation in ("borders", "fronts"))
     own = batch.shapes[pairs.own]
     match relation:

@@ -44,6 +44,7 @@ RELATIONS = {
     "touches": Meaning(Clause("touch", "")),
     "overlaps": Meaning(Clause("overlap", "")),
     "mostly_in": Meaning(Clause("be", "mostly in")),
+    "centre_in": Meaning(Clause("be", "centred in"), None),  # A bent shape's centroid can lie far outside it.
     "inside": Meaning(Clause("be", "inside")),
     "contains": Meaning(Clause("contain", "")),
     "equals": Meaning(Clause("have", "the same outline as")),
@@ -56,7 +57,7 @@ RELATIONS = {
 def interchangeable(relation: str) -> dict[str, dict[str, str]]:
     """The relations that an editor may put in this one's place."""
     families = (
-        {"overlaps": "partly in", "mostly_in": "mostly in", "inside": "entirely in"},
+        {"overlaps": "partly in", "mostly_in": "mostly in", "centre_in": "centre in", "inside": "entirely in"},
         {"borders": "shares a side", "touches": "side or corner"},
     )
     return next(({"relation": family} for family in families if relation in family), {})
@@ -70,7 +71,7 @@ class Related(Condition):
     to: Features
 
     def check(self, scope: Scope) -> None:
-        if self.relation == "mostly_in":
+        if self.relation in ("mostly_in", "centre_in"):
             scope.require_area(self.to)
 
     def reach(self) -> float | None:

@@ -38,7 +38,9 @@ AMOUNTS = NUMBERS | {Kind.LENGTH, Kind.AREA, Kind.PERCENT}
 FIELDS = frozenset({Kind.NUMBER_FIELD, Kind.TEXT_FIELD})
 END = frozenset({"end"})
 SHAPES = "area perimeter compactness width length holes parts northing easting"
-RELATIONS = "in overlaps mostly_in inside contains covers equals borders touches two_steps fronts across abutters"
+RELATIONS = (
+    "in overlaps mostly_in centre_in inside contains covers equals borders touches two_steps fronts across abutters"
+)
 
 # What a field or a raster is, whatever it is called. `date` and `money` are the subject's own.
 BY_ROLE = "owner sale_date sale_price year_built floor_area date money elevation slope"
