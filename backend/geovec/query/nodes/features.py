@@ -13,8 +13,8 @@ Relation = Literal[
     "borders",  # shares a side: "adjoins", "abuts", "neighbours of"
     "touches",  # meets, if only at a corner
     "overlaps",  # by more than a sliver: "in the wetland", "zoned R2", "has a barn on it", "a creek crosses it"
-    "mostly_in",
-    "centre_in",  # over half of it
+    "mostly_in",  # over half of it
+    "centre_in",  # its centroid
     "inside",  # "inside", "entirely in"; also the point lying in a parcel
     "contains",  # covers one of the others whole; also a parcel holding the point
     "equals",  # has the same outline
