@@ -104,15 +104,16 @@ class Variations:
 
     def _renamed(self, token: Token) -> Mention:
         mention = token.mention
-        return (
-            self.random.choice(self.names[mention.kind, mention.sort])
-            if _is_worded(token) and self._happens(RENAMED)
-            else mention
-        )
+        if not (_is_worded(token) and self._happens(RENAMED)):
+            return mention
+        return replace(self.random.choice(self.names[mention.kind, mention.sort]), home=mention.home)
 
 
 def _conditions(question: Aligned) -> Iterator[tuple[Stretch, str]]:
-    """Each stretch that is an item of a list of conditions, with the word before it."""
+    """Each stretch that is an item of a list of conditions on the parcels, with the word before it."""
+    subject = question.program[1:2]
+    if "where" in question.program or any(isinstance(one, Token) and one.mention.home for one in subject):
+        return
     slots, at, listed = slots_of(question.steps), 0, set()
     for item in question.program:
         if isinstance(item, Stretch) and slots[at] in LISTS and question.program.count(item) == 1:

@@ -1,12 +1,12 @@
 """Trains the linker: `python -m geovec_train.reader.linking FOLDER [STEPS]`. The same command resumes."""
 
 import sys
-from itertools import chain
 from pathlib import Path
 from random import Random
 
 import torch
 from numpy.random import Generator
+from torch import Tensor
 from torch.nn import functional
 
 from geovec.query.reader.linking.linker import group_numbers
@@ -21,32 +21,35 @@ from geovec_train.reader.lexicon import speller_of
 from geovec_train.reader.linking.examples import (
     NO_LABEL,
     Links,
+    Marked,
+    NameSwapper,
     abbreviated,
-    linked_names,
     links_of,
-    marked_questions,
-    with_other_names,
+    marked_place,
 )
 from geovec_train.reader.templates import Templates
-from geovec_train.reader.training import Run, mixed_precision, of_like_length
+from geovec_train.reader.training import Run, cast_base, mixed_precision
 
 STEPS, RATE = 3000, 1e-3
 PHRASES_PER_STEP = 96
-WORDS_PER_STEP = 500
+WORDS_PER_STEP = 700
+SWAPPED = 0.25
+WITH_GLOSSARY = 0.6
 WITHHELD = 0.06  # The share of phrases whose entries are taken away, so that their answer is "nothing".
 TERSE = 0.3
 UNSURE_USE = 0.15
+CPU = torch.device("cpu")
 
 
-def link_losses(network: NameNetwork, links: Links) -> Losses:
-    rows, groups = torch.randperm(len(links.phrases))[:PHRASES_PER_STEP], group_numbers(links.entries)
+def link_loss(network: NameNetwork, links: Links, rows: list[int], settings: Tensor) -> Tensor:
+    groups = group_numbers(links.entries)
     held = ~(links.meant[rows] & (torch.rand(len(rows), 1) < WITHHELD))
     meant = links.meant[rows] & held
     blur = torch.rand(len(rows), 1) * (torch.rand(len(rows), 1) < 2 * UNSURE_USE)
     other = functional.one_hot(torch.randint(len(USES), (len(rows),)), len(USES))
     uses = (1 - blur) * functional.one_hot(links.uses[rows], len(USES)) + blur * other
-    with mixed_precision(torch.device("cpu")):
-        phrases = network.embed([links.phrases[row].words for row in rows], [0] * len(rows))
+    with mixed_precision(CPU):
+        phrases = network.embed_phrases([links.phrases[row] for row in rows], settings)
         vectors = network.embed_entries(links.entries)
     sorts = torch.tensor([entry.sort for entry in links.entries])
     matches, members = network.score(phrases, uses, vectors, sorts, links.clues[rows].float(), groups, held)
@@ -57,35 +60,54 @@ def link_losses(network: NameNetwork, links: Links) -> Losses:
     member_loss = functional.binary_cross_entropy_with_logits(
         members[siblings], meant[siblings].float(), reduction="sum"
     )
-    return {"links": -odds.masked_fill(~right, -1e4).logsumexp(dim=1).mean(), "values": member_loss / len(rows)}
+    return (member_loss - odds.masked_fill(~right, -1e4).logsumexp(dim=1).sum()) / max(len(rows), PHRASES_PER_STEP / 2)
+
+
+def span_loss(network: NameNetwork, questions: list[Marked]) -> tuple[Tensor, dict[int, Tensor]]:
+    """With the mean state of each name that has a row of links."""
+    in_order = sorted(questions, key=lambda one: len(one.words))
+    half = 2 * len(in_order) // 3  # The long ones go apart, so that little work goes on padding.
+    with mixed_precision(CPU):
+        parts = filter(None, (in_order[:half], in_order[half:]))
+        states = [each for part in parts for each in network.read([one.words for one in part])]
+        logits = network.spans(torch.cat(states)).float()
+    labels = torch.tensor([label for one in in_order for label in one.labels])
+    settings = {
+        row: own[words].mean(dim=0)
+        for one, own in zip(in_order, states, strict=True)
+        for row, words in one.rows.items()
+    }
+    return functional.cross_entropy(logits, labels, ignore_index=NO_LABEL, reduction="sum") / WORDS_PER_STEP, settings
 
 
 def train_linker(out: Path, steps: int) -> None:
-    trainer, random = Trainer(out, seed=0), Random(0)
-    base = fetch_base()
+    trainer, base = Trainer(out, seed=0), fetch_base()
     network, places = NameNetwork(base, Splitter(base, reads_names=True)), list(read_places(TRAIN))
-    speller = speller_of(Templates(), places, network.splitter)
-    catalogues = [links_of(place.catalogue, linked_names(place), speller) for place in places]
+    cast_base(network)
+    speller, random = speller_of(Templates(), places, network.splitter), Random(0)
+    asked = [marked_place(place, speller) for place in places]
     glossaries = (one for path in sorted(NAMES.glob("*.txt")) for one in read_glossaries(path))
-    catalogues += [links_of(one.catalogue, one.names, speller) for one in glossaries]
-    questions = [runs for place in places for runs in marked_questions(place, speller)]
-    chunks = of_like_length(
-        with_other_names(questions, catalogues, random), lambda one: len(one[0]), WORDS_PER_STEP, random
-    )
-
+    catalogues = [links for links, _ in asked] + [links_of(one.catalogue, one.names, speller) for one in glossaries]
     terse = [abbreviated(links, random) for links in catalogues]
+    swapper = NameSwapper(catalogues, random)
 
-    def losses(_rng: Generator) -> Losses:
-        words, labels = zip(*next(chunks), strict=True)
-        with mixed_precision(torch.device("cpu")):
-            logits = torch.cat(network.label_words(words))
-        span_loss = functional.cross_entropy(
-            logits, torch.tensor([*chain(*labels)]), ignore_index=NO_LABEL, reduction="sum"
-        )
-        return {
-            "spans": 3 * span_loss / WORDS_PER_STEP,
-            **link_losses(network, random.choice(terse if random.random() < TERSE else catalogues)),
-        }
+    def losses(rng: Generator) -> Losses:
+        """The questions of one place, and then the phrases of one glossary."""
+        random.seed(int(rng.integers(2**31)))
+        at, spelt = random.randrange(len(asked)), terse if random.random() < TERSE else catalogues
+        questions: list[Marked] = []
+        for runs in random.sample(asked[at][1], len(asked[at][1])):
+            if sum(len(one.words) for one in questions) < WORDS_PER_STEP:
+                questions.append(swapper.marked(runs, SWAPPED))
+        spans, settings = span_loss(network, questions)
+        found = {"spans": 3 * spans}
+        if settings:
+            found["links"] = link_loss(network, spelt[at], list(settings), torch.stack(list(settings.values())))
+        if random.random() < WITH_GLOSSARY:
+            links = random.choice(spelt[len(asked) :])
+            rows = torch.randperm(len(links.phrases))[:PHRASES_PER_STEP].tolist()
+            found["phrases"] = link_loss(network, links, rows, torch.zeros(len(rows), network.encoder.width))
+        return found
 
     schedule = Run(0, steps, None, RATE).schedule.model_copy(update={"batch": 1})
     heads = [each for name, each in network.named_parameters() if not name.startswith("encoder.")]

@@ -10,7 +10,7 @@ from geovec.query.reader.linking.entries import Entry, entries_of
 from geovec.query.reader.linking.merging import Link, is_settled, with_links
 from geovec.query.reader.linking.network import MarkedWord, NameNetwork
 from geovec.query.reader.linking.spans import likely_spans
-from geovec.query.reader.linking.spelling import Phrase, clues
+from geovec.query.reader.linking.spelling import Phrase, clues, phrase_in
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, Referent
@@ -45,16 +45,18 @@ class Linker:
     @torch.inference_mode()
     def mentions(self, text: str, found: list[Mention], finder: Finder) -> list[Mention]:
         words, marked = marked_words(text, found)
-        spans = likely_spans(words, self.network.label_words([marked])[0].softmax(dim=1))
+        (states,) = self.network.read([marked])
+        spans = likely_spans(words, self.network.spans(states).softmax(dim=1))
         spans = [span for span in spans if not is_settled(span, text, found, finder.catalogue)]
         entries = entries_of(finder.catalogue) if spans else []
         if not entries:
             return found
-        phrases = [Phrase(text[span.start : span.end], finder.find(text[span.start : span.end])) for span in spans]
-        links = self.links(phrases, torch.stack([span.uses for span in spans]), entries)
+        phrases = [phrase_in(text, span.start, span.end, finder) for span in spans]
+        settings = torch.stack([states[span.words].mean(dim=0) for span in spans])
+        links = self.links(phrases, settings, torch.stack([span.uses for span in spans]), entries)
         return with_links(found, list(zip(spans, links, strict=True)), text, finder)
 
-    def links(self, phrases: list[Phrase], uses: Tensor, entries: list[Entry]) -> list[list[Link]]:
+    def links(self, phrases: list[Phrase], settings: Tensor, uses: Tensor, entries: list[Entry]) -> list[list[Link]]:
         """For each phrase, what it may name, the likeliest first. The odds that are left over are those of nothing."""
         said = {stem(word) for phrase in phrases for word in phrase.words}
         entries = [one for one in entries if not one.is_one_of_many or not said.isdisjoint(map(stem, one.words))]
@@ -62,7 +64,7 @@ class Linker:
             self._vectors.update(zip(new, self.network.embed_entries(new), strict=True))
         groups = group_numbers(entries)
         matches, members = self.network.score(
-            self.network.embed([phrase.words for phrase in phrases], [0] * len(phrases)),
+            self.network.embed_phrases(phrases, settings),
             uses,
             torch.stack([self._vectors[entry] for entry in entries]),
             torch.tensor([entry.sort for entry in entries]),

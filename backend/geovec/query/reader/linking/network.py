@@ -9,13 +9,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from geovec.query.reader.linking.entries import Entry, Sort
-from geovec.query.reader.linking.spelling import CLUES
+from geovec.query.reader.linking.spelling import CLUES, Phrase
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.network.base import BaseEncoder
 from geovec.query.reader.network.pieces import MAX_PIECES, Splitter, padded
 
-LAYERS, RANK, VECTOR, HIDDEN = 4, 32, 128, 64
+LAYERS, RANK, VECTOR, HIDDEN = 6, 32, 128, 64
 MAX_ENTRY_PIECES = 16
+SETTING_SCALE = 0.05
 # What a name is used as. A word's label is 0 outside names, then a pair for each of these: first word, later word.
 USES = (Kind.LAYER, Kind.PLACE, Kind.VALUE, Kind.NUMBER_FIELD)
 
@@ -35,6 +36,8 @@ class NameNetwork(nn.Module):
         self.encoder = BaseEncoder(base, LAYERS, RANK, 2 * len(Kind) + len(Sort))
         self.spans = nn.Linear(self.encoder.width, 1 + 2 * len(USES))
         self.vector = nn.Linear(self.encoder.width, VECTOR)
+        self.setting = nn.Linear(self.encoder.width, VECTOR, bias=False)
+        nn.init.zeros_(self.setting.weight)
         self.compare = nn.Sequential(
             nn.Linear(CLUES + 1 + len(Sort) + len(USES), HIDDEN), nn.GELU(), nn.Linear(HIDDEN, HIDDEN), nn.GELU()
         )
@@ -46,8 +49,8 @@ class NameNetwork(nn.Module):
         present = (pieces != 0).to(device)
         return self.encoder(pieces.to(device), self.encoder.kinds(padded(marks).to(device)), present), present
 
-    def label_words(self, questions: Sequence[Sequence[MarkedWord]]) -> list[Tensor]:
-        """For each question, logits [word, label]."""
+    def read(self, questions: Sequence[Sequence[MarkedWord]]) -> list[Tensor]:
+        """For each question, states [word, width], from which `spans` gives the logits of each word's label."""
         ids, marks, firsts = [], [], []
         for words in questions:
             split = [self.splitter.split(word.text)[: MAX_PIECES // (len(words) + 1)] for word in words]
@@ -61,8 +64,12 @@ class NameNetwork(nn.Module):
                 ]
             )
             firsts.append(torch.tensor([1, *map(len, split)]).cumsum(0)[:-1])
-        logits = self.spans(self._encode(ids, marks)[0]).float()
-        return [row[places] for row, places in zip(logits, firsts, strict=True)]
+        return [row[places] for row, places in zip(self._encode(ids, marks)[0], firsts, strict=True)]
+
+    def embed_phrases(self, phrases: Sequence[Phrase], settings: Tensor) -> Tensor:
+        """`settings` [phrase, width] are the mean states of their words in the question, or zero with no question."""
+        alone = self.embed([phrase.words for phrase in phrases], [0] * len(phrases))
+        return functional.normalize(alone + SETTING_SCALE * self.setting(settings).float(), dim=1)
 
     def embed(self, texts: Sequence[Sequence[str]], marks: Sequence[int]) -> Tensor:
         """Unit vectors [text, VECTOR]. Texts of like length go together, so that little work goes on padding."""

@@ -18,6 +18,7 @@ class Span(NamedTuple):
     end: int
     odds: float
     uses: Tensor  # [USES]
+    words: slice
 
     def meets(self, start: int, end: int) -> bool:
         return self.start < end and start < self.end
@@ -38,5 +39,7 @@ def likely_spans(words: list[Word], labels: Tensor) -> list[Span]:
             whole = odds if ends else odds * max(1 - later[last + 1], LEAST_ODDS)
             if whole >= LEAST_ODDS and words[start].text[-1].isalnum() and words[last].text != "-":
                 uses = named[start : last + 1].sum(dim=(0, 2))
-                spans.append(Span(words[start].start, words[last].end, whole, uses / uses.sum()))
+                spans.append(
+                    Span(words[start].start, words[last].end, whole, uses / uses.sum(), slice(start, last + 1))
+                )
     return sorted(spans, key=lambda span: -span.odds)[:MAX_SPANS]

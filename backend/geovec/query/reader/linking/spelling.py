@@ -10,24 +10,31 @@ from rapidfuzz.distance import OSA, LCSseq
 from rapidfuzz.process import cdist
 
 from geovec.query.reader.linking.entries import Entry
+from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import BINDING, Mention
 from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS
-from geovec.query.reader.mentions.words import name_words, stem
+from geovec.query.reader.mentions.words import name_stems, name_words, stem
 
-CLUES = 19
+CLUES = 21
 Floats = NDArray[np.float32]
 
 
 class Phrase(NamedTuple):
-    """Words to link, with the mentions that the finder makes of them alone."""
+    """Words to link, with the mentions that the finder makes of them alone, and the stems of the question's others."""
 
     text: str
     found: Sequence[Mention]
+    around: frozenset[str] = frozenset()
 
     @property
     def words(self) -> list[str]:
         words = name_words(self.text)
         return [word for word in words if word not in FUNCTION_WORDS] or words or ["?"]
+
+
+def phrase_in(text: str, start: int, end: int, finder: Finder) -> Phrase:
+    around = frozenset(name_stems(f"{text[:start]} {text[end:]}")) - FUNCTION_WORDS
+    return Phrase(text[start:end], finder.find(text[start:end]), around)
 
 
 @lru_cache(maxsize=1 << 18)
@@ -53,7 +60,8 @@ def clues(phrases: Sequence[Phrase], entries: Sequence[Entry]) -> Floats:
     for row, entry in enumerate(entries):
         own[row, [column[word] for word in entry.words]] = 1
         context[row, [column[word] for word in entry.context]] = 1
-    is_number = np.array([stem(word)[0].isdigit() for word in stored])
+    stems = list(map(stem, stored))
+    is_number = np.array([one[0].isdigit() for one in stems])
     result = np.zeros((len(phrases), len(entries), CLUES), np.float32)
     for row, phrase in enumerate(phrases):
         alike = np.array([[likeness(said, word) for word in stored] for said in phrase.words], np.float32)
@@ -76,7 +84,9 @@ def clues(phrases: Sequence[Phrase], entries: Sequence[Entry]) -> Floats:
             ],
             axis=1,
         )
-        result[row, :, 16:] = _as_found(phrase, entries)
+        result[row, :, 16:19] = _as_found(phrase, entries)
+        is_around = np.array([one in phrase.around for one in stems], np.float32)
+        result[row, :, 19:] = np.stack([held @ is_around / held.sum(axis=1).clip(1) for held in (own, context)], axis=1)
     result[..., 11:16] = _glued(phrases, entries)
     return result
 

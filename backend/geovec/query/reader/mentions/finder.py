@@ -101,6 +101,8 @@ class Finder:
         """With the words that the network is shown for it."""
         if sort := sort_of(mention, self.catalogue):
             mention = replace(mention, sort=sort)
+        if mention.kind >= Kind.LAYER and mention.referents and mention.referents[0].layer != self.catalogue.parcels:
+            mention = replace(mention, home=mention.referents[0].layer)
         if mention.kind not in FIELDS:
             return mention
         referent, text = mention.referents[0], mention.text.lower()

@@ -11,7 +11,7 @@ from torch.nn import functional
 from geovec.query.reader.mentions.mention import BINDING, Kind
 from geovec.query.reader.network.base import DROPOUT, BaseEncoder
 from geovec.query.reader.network.inventory import Inventory
-from geovec.query.reader.network.pieces import Pieces, padded
+from geovec.query.reader.network.pieces import HOMES, Pieces, padded
 
 DECODER_HEADS = 6
 
@@ -48,6 +48,7 @@ class Network(nn.Module):
         self.size, self.inventory = size, inventory
         self.encoder = BaseEncoder(base, size.base_layers, size.rank, len(kinds))
         self.in_names = nn.Embedding(2, self.encoder.width, padding_idx=0) if size.reads_names else None
+        self.homes = nn.Embedding(1 + HOMES, self.encoder.width, padding_idx=0) if size.reads_names else None
         self.project = nn.Sequential(nn.Linear(self.encoder.width, width), nn.LayerNorm(width))
         self.tagger = nn.Linear(self.encoder.width, len(inventory.tags))
         self.symbols = nn.Embedding(len(symbols) + 1, width)
@@ -61,8 +62,8 @@ class Network(nn.Module):
         self.norm = nn.LayerNorm(width)
         self.symbol_scores = nn.Linear(width, len(symbols))
         self.pointer = nn.Linear(width, width)
-        if self.in_names:
-            self.in_names.weight.data *= self.encoder.words.std()
+        for marks in filter(None, (self.in_names, self.homes)):
+            marks.weight.data *= self.encoder.words.std()
         for embedding in (self.symbols, self.slots, self.steps):
             nn.init.normal_(embedding.weight, std=0.3)
         tables = {
@@ -80,8 +81,9 @@ class Network(nn.Module):
         kinds = padded([each.kinds for each in questions]).to(ids.device)
         present = ids != 0
         marks = self.encoder.kinds(self.kind_rows[kinds])
-        if self.in_names:
+        if self.in_names and self.homes:
             marks = marks + self.in_names(padded([each.in_names for each in questions]).to(ids.device))
+            marks = marks + self.homes(padded([each.homes for each in questions]).to(ids.device))
         states = self.encoder(ids, marks, present)
         return Encoded(
             functional.dropout(self.project(states), DROPOUT, self.training), kinds, present, self.tagger(states)

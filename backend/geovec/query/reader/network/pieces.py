@@ -15,18 +15,21 @@ from geovec.query.reader.mentions.words import name_words
 MAX_PIECES = 512  # The base has no more positions.
 MAX_PIECES_PER_WORD = 4
 MAX_PIECES_PER_NAME = 5
+HOMES = 5
 WORDED = {Kind.LAYER, Kind.VALUE, Kind.NUMBER_FIELD, Kind.TEXT_FIELD, Kind.LOOK}
 
 
 class Pieces(NamedTuple):
     """A question as the base reads it. `firsts` holds the position of each mention's first piece.
 
-    `in_names` is 1 for a name's own words.
+    `in_names` is 1 for a name's own words. `homes` numbers the layers that are named, so that the network can tell
+    which field goes with which layer. The parcels are 0.
     """
 
     ids: list[int]
     kinds: list[int]
     in_names: list[int]
+    homes: list[int]
     firsts: list[int]
 
 
@@ -48,7 +51,8 @@ class Splitter:
 
     def __call__(self, mentions: list[Mention], hidden: Container[int] = ()) -> Pieces:
         """The names at the `hidden` places go without their words."""
-        pieces = Pieces([self.start], [Kind.WORD], [0], [])
+        pieces = Pieces([self.start], [Kind.WORD], [0], [0], [])
+        homes = list(dict.fromkeys(["", *(mention.home for mention in mentions)]))
         for at, mention in enumerate(mentions):
             ids, words = self.split((self.reads_names and mention.sort) or mention.shown), []
             if self.reads_names and mention.kind in WORDED and (at not in hidden or mention.word):
@@ -57,4 +61,6 @@ class Splitter:
             pieces.ids.extend(ids + words)
             pieces.kinds.extend([mention.kind] + [Kind.WORD] * (len(ids) + len(words) - 1))
             pieces.in_names.extend([0] * len(ids) + [1] * len(words))
+            home = homes.index(mention.home)
+            pieces.homes.extend([home and 1 + (home - 1) % HOMES] * (len(ids) + len(words)))
         return pieces
