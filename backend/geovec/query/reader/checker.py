@@ -9,21 +9,31 @@ import torch
 from torch import Tensor, nn
 
 from geovec.query.catalogue import Catalogue
-from geovec.query.reader.mentions.words import split_words
+from geovec.query.reader.mentions.words import Word, split_words
 from geovec.query.reader.network.base import BaseEncoder
 from geovec.query.reader.network.pieces import MAX_PIECES, Splitter, padded
 from geovec.query.results.description import describe
 from geovec.query.schema import Query
 
 LAYERS, RANK = 4, 32
+PIECES_PER_WORD = 2
+RARELY = 4  # Few words are at fault, so an untrained one starts far from it.
 COUNTS_AND_QUOTES = re.compile(r" \[[^\]]* in all\]|[“”]")
 
 
 class Pair(NamedTuple):
-    """A mark says which side a piece is on, and whether the other side has its word too."""
+    """A mark says which side a piece is on, and whether the other side has its word too.
+
+    `words` holds each piece's word, or None where a side starts.
+    """
 
     ids: list[int]
     marks: list[int]
+    words: list[Word | None]
+
+
+def words_of_reading(query: Query, catalogue: Catalogue) -> list[Word]:
+    return split_words(COUNTS_AND_QUOTES.sub("", describe(query, catalogue)))
 
 
 class Checker(nn.Module):
@@ -33,23 +43,23 @@ class Checker(nn.Module):
         self.encoder = BaseEncoder(base, LAYERS, RANK, kinds=4)
         self.faults = nn.Linear(self.encoder.width, 1)
 
-    def pair(self, question: str, query: Query, catalogue: Catalogue) -> Pair:
-        sides = [split_words(question), split_words(COUNTS_AND_QUOTES.sub("", describe(query, catalogue)))]
-        stems = [{word.stem for word in side} for side in sides]
-        pair = Pair([], [])
-        for at, side in enumerate(sides):
-            pieces = [(piece, word.stem in stems[1 - at]) for word in side for piece in self.splitter.split(word.text)]
-            for piece, is_shared in [(self.splitter.start, False), *pieces][: MAX_PIECES // 2]:
+    def pair(self, question: list[Word], reading: list[Word]) -> Pair:
+        pair = Pair([], [], [])
+        for at, (side, other) in enumerate([(question, reading), (reading, question)]):
+            stems = {word.stem for word in other}
+            pieces = [(piece, word) for word in side for piece in self.splitter.split(word.text)[:PIECES_PER_WORD]]
+            for piece, word in [(self.splitter.start, None), *pieces][: MAX_PIECES // 2]:
                 pair.ids.append(piece)
-                pair.marks.append(2 * at + is_shared)
+                pair.marks.append(2 * at + (word is not None and word.stem in stems))
+                pair.words.append(word)
         return pair
 
-    def forward(self, pairs: Sequence[Pair]) -> Tensor:
-        """The logit [pair] that the reading is right. One faulty word is enough, so the worst word decides."""
-        ids, marks = (padded(list(rows)) for rows in zip(*pairs, strict=True))
-        faults = self.faults(self.encoder(ids, self.encoder.kinds(marks), ids != 0))[..., 0].float()
-        return -faults.masked_fill(ids == 0, -torch.inf).logsumexp(dim=1) + 3
+    def forward(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """Logits that each reading is right [pair], and that each piece is at fault. One faulty word is enough."""
+        ids, marks = padded([pair.ids for pair in pairs]), padded([pair.marks for pair in pairs])
+        faults = self.faults(self.encoder(ids, self.encoder.kinds(marks), ids != 0))[..., 0].float() - RARELY
+        return -faults.masked_fill(ids == 0, -torch.inf).logsumexp(dim=1), faults
 
     @torch.inference_mode()
     def agreement(self, question: str, query: Query, catalogue: Catalogue) -> float:
-        return float(self([self.pair(question, query, catalogue)]).sigmoid())
+        return float(self([self.pair(split_words(question), words_of_reading(query, catalogue))])[0].sigmoid())

@@ -10,26 +10,27 @@ from numpy.random import Generator
 from torch.nn import functional
 
 from geovec.query.reader import Reader
-from geovec.query.reader.checker import Checker, Pair
+from geovec.query.reader.checker import Checker
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.network.base import fetch_base
+from geovec.query.reader.network.pieces import padded
 from geovec.query.reader.network.weights import CHECKER_FILE, save_network
 from geovec_train.loop import Losses, Stage, Trainer
 from geovec_train.reader.catalogues import Town
-from geovec_train.reader.checking.examples import pairs_of
+from geovec_train.reader.checking.examples import Judged, pairs_of
 from geovec_train.reader.corpus.alignment import align_all
 from geovec_train.reader.corpus.files import TRAIN, read_places
 from geovec_train.reader.corpus.variations import Variations
 from geovec_train.reader.examples import align, junk_words, without_talk
 from geovec_train.reader.templates import Templates
-from geovec_train.reader.training import CORPUS_SHARE, Run, mixed_precision, of_like_length
+from geovec_train.reader.training import CORPUS_SHARE, NO_LABEL, Run, cast_base, mixed_precision, of_like_length
 
 STEPS, RATE = 3000, 2e-3
 PIECES_PER_CHUNK = 800
 QUESTIONS_PER_PLACE = 20
 
 
-def pairs(reader: Reader, checker: Checker, random: Random) -> Iterator[tuple[Pair, bool]]:
+def pairs(reader: Reader, checker: Checker, random: Random) -> Iterator[Judged]:
     """A place's questions are varied within the place, since a reading must fit one catalogue."""
     places = [
         (
@@ -61,13 +62,20 @@ def train_checker(out: Path, start: Path, steps: int) -> None:
     trainer, reader = Trainer(out, seed=0), Reader.load(start)
     checker, random = Checker(fetch_base(), reader.splitter), Random(0)
     checker.encoder.layers.load_state_dict(reader.network.encoder.layers.state_dict(), strict=False)
-    chunks = of_like_length(pairs(reader, checker, random), lambda one: len(one[0].ids), PIECES_PER_CHUNK, random)
+    cast_base(checker)
+    checker.eval()  # Its pairs never repeat, and dropout would only slow it.
+    chunks = of_like_length(pairs(reader, checker, random), lambda one: len(one.pair.ids), PIECES_PER_CHUNK, random)
 
     def losses(_rng: Generator) -> Losses:
-        batch, labels = zip(*next(chunks), strict=True)
+        batch, is_right, faults = zip(*next(chunks), strict=True)
         with mixed_precision(torch.device("cpu")):
-            logits = checker(batch)
-        return {"readings": functional.binary_cross_entropy_with_logits(logits, torch.tensor(labels).float())}
+            of_readings, of_pieces = checker(batch)
+        labels, loss = padded(list(faults), NO_LABEL), functional.binary_cross_entropy_with_logits
+        known = labels != NO_LABEL
+        return {
+            "readings": loss(of_readings, torch.tensor(is_right).float()),
+            "words": loss(of_pieces[known], labels[known].float(), reduction="sum") / (2 * len(batch)),
+        }
 
     def save(_steps: int) -> None:
         save_network(checker, out / CHECKER_FILE)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from random import Random
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.linking.entries import Entry, entries_of
@@ -134,7 +136,9 @@ def _runs(aligned: Aligned, finder: Finder, entries: list[Entry], rows: list[Row
             runs[-1].words.append(marked)
         else:
             is_listed = mention.sort not in ("address", "smith", "ohio") and not mention.word
-            meant, use = _meant(names.referent(mention), entries), use_of(mention.kind)
+            meant, use = [False], use_of(mention.kind)
+            with suppress(UnclearError):
+                meant = _meant(names.referent(mention), entries)
             is_linked = any(meant) and COORDINATORS.isdisjoint(one.text for one in split_words(mention.text))
             if is_linked:
                 rows.append(Row(phrase_in(aligned.text, mention.start, mention.end, finder), use, meant))
