@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import torch
@@ -14,6 +14,7 @@ from geovec.query.checking import check
 from geovec.query.reader import asking_back
 from geovec.query.reader.checker import Checker
 from geovec.query.reader.clauses import read_apart, talk_in
+from geovec.query.reader.confidence import confidence, signs_of
 from geovec.query.reader.coverage import Tagged
 from geovec.query.reader.language import is_foreign
 from geovec.query.reader.linking.linker import Linker
@@ -26,7 +27,14 @@ from geovec.query.reader.network.beam_search import Program, search
 from geovec.query.reader.network.grammar import CAUSES
 from geovec.query.reader.network.parser import Encoded
 from geovec.query.reader.network.pieces import MAX_PIECES, Pieces, Splitter
-from geovec.query.reader.network.weights import CHECKER_FILE, DESCRIPTION_FILE, LINKER_FILE, SHIPPED, Weights
+from geovec.query.reader.network.weights import (
+    CHECKER_FILE,
+    DESCRIPTION_FILE,
+    LINKER_FILE,
+    SHIPPED,
+    Weights,
+    read_description,
+)
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.readings import Reading, Readings
 from geovec.query.reader.refusals import ENGLISH_ONLY, NOT_UNDERSTOOD
@@ -36,6 +44,7 @@ FOLDER_VARIABLE = "GEOVEC_READER"
 MAX_WORDS = 250
 SURELY_WRONG = 0.02
 SURE_LINK = 0.8
+LIKELY = 0.8
 MAX_MENTIONS = 400
 TOO_LONG = AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
 
@@ -46,8 +55,6 @@ class Settings:
 
     min_confidence: float = 0.8
     max_doubt: float = 0.5
-    max_doubt_of_new_word: float = 0.25
-    max_risk: float = 1.0  # The reader's doubt, times the checker's odds against the reading.
     links: bool = True
     clauses: bool = True
     checks: bool = True
@@ -59,7 +66,7 @@ class Reader:
         self.network = weights.network.eval()
         self.splitter = Splitter(base, self.network.size.reads_names)
         self.speller = Speller(weights.description.lexicon, self.splitter.vocabulary)
-        self.base, self.settings = base, Settings()
+        self.base, self.settings, self.confidence = base, Settings(), confidence
 
     @cached_property
     def linker(self) -> Linker:
@@ -137,39 +144,31 @@ class Reader:
         tagged, programs = self.interpret(mentions)
         source = Readings(text, tagged, catalogue, previous, self.settings.checks)
         readings = source.of(programs)
-        if self.settings.clauses and not self._is_sure(readings) and (apart := read_apart(mentions, self._best)):
-            readings = max(readings, source.of([apart]), key=self._is_sure)
-        if doubted := [word.mention for word in tagged if self._is_doubted(word)]:
+        if self.settings.clauses and not _is_likely(readings) and (apart := read_apart(mentions, self._best)):
+            readings = max(readings, source.of([apart]), key=_is_likely)
+        if doubted := [word.mention for word in tagged if word.doubt > self.settings.max_doubt]:
             return asking_back.about_words(doubted, readings, source)
         if not readings:
             return NOT_UNDERSTOOD
         best = readings[0]
         if best.unread:
             return asking_back.about_words(list(best.unread), readings, source)
-        if isinstance(best.result, AskBack) and best.result.text and best.probability > 0.5:
-            return best.result
-        if self._is_sure(readings) and self._is_confirmed(best, mentions, source):
-            return best.result
-        return asking_back.between_readings(readings, source)
+        if isinstance(best.result, AskBack):
+            is_meant = bool(best.result.text) and best.probability > 0.5
+        else:
+            signs = signs_of(readings, tagged, self.speller.lexicon, self._agreement(best, mentions, catalogue))
+            is_meant = self.confidence(signs) >= self.settings.min_confidence
+        return best.result if is_meant else asking_back.between_readings(readings, source)
 
-    def _is_confirmed(self, reading: Reading, mentions: list[Mention], source: Readings) -> bool:
-        """The checker has no sight of an earlier answer, so it passes a reading that goes on from one."""
+    def _agreement(self, reading: Reading, mentions: list[Mention], catalogue: Catalogue) -> float | None:
+        """The checker has no sight of an earlier answer, nor of the words that an office taught its own reader."""
         query = reading.result
-        if (
-            not self.settings.checker
-            or not isinstance(query, Query)
-            or reading.follows
-            or check(query, source.catalogue)
-        ):
-            return True
-        agreement = self.checker.agreement(" ".join(map(_as_stored, mentions)), query, source.catalogue)
-        return (1 - reading.probability) * (1 - agreement) <= self.settings.max_risk * agreement
-
-    def _is_sure(self, readings: list[Reading]) -> bool:
-        return any(
-            one.probability >= self.settings.min_confidence and not one.unread and isinstance(one.result, Query)
-            for one in readings[:1]
-        )
+        is_taught = any(one.text in self.speller.lexicon and one.text not in _shipped_words() for one in mentions)
+        if not self.settings.checker or not isinstance(query, Query) or reading.follows or is_taught:
+            return None
+        if check(query, catalogue):
+            return None
+        return self.checker.agreement(" ".join(map(_as_stored, mentions)), query, catalogue)
 
     def _best(self, mentions: list[Mention]) -> Program | None:
         return next(iter(self.interpret(mentions)[1]), None)
@@ -186,15 +185,20 @@ class Reader:
             tagged.append(Tagged(mention, odds["aside"], odds.get("idle", 0), sum(causes.values()), cause))
         return tagged, encoded, pieces
 
-    def _is_doubted(self, word: Tagged) -> bool:
-        is_new = word.mention.kind == Kind.WORD and word.mention.text not in self.speller.lexicon
-        return word.doubt > (self.settings.max_doubt_of_new_word if is_new else self.settings.max_doubt)
-
     def _works(self, choice: Choice, asked: AskBack, finder: Finder, previous: Query | None) -> bool:
         """Whether it leads to an answer, or to another ask-back that has a way on."""
         reading = choice.query or self._read(choice.question or "", finder, previous)
         after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
         return after is None or (after.text != asked.text and bool(after.choices))
+
+
+@cache
+def _shipped_words() -> set[str]:
+    return set(read_description(SHIPPED).lexicon)
+
+
+def _is_likely(readings: list[Reading]) -> bool:
+    return any(one.probability >= LIKELY and not one.unread and isinstance(one.result, Query) for one in readings[:1])
 
 
 def _as_stored(mention: Mention) -> str:

@@ -1,6 +1,7 @@
 """Corrects and adds to the finder's names, with the network that links words to a catalogue."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from cachetools import LRUCache
@@ -46,15 +47,15 @@ class Linker:
     def mentions(self, text: str, found: list[Mention], finder: Finder) -> list[Mention]:
         words, marked = marked_words(text, found)
         (states,) = self.network.read([marked])
-        spans = likely_spans(words, self.network.spans(states).softmax(dim=1))
-        spans = [span for span in spans if not is_settled(span, text, found, finder.catalogue)]
-        entries = entries_of(finder.catalogue) if spans else []
-        if not entries:
-            return found
-        phrases = [phrase_in(text, span.start, span.end, finder) for span in spans]
-        settings = torch.stack([states[span.words].mean(dim=0) for span in spans])
-        links = self.links(phrases, settings, torch.stack([span.uses for span in spans]), entries)
-        return with_links(found, list(zip(spans, links, strict=True)), text, finder)
+        labels = self.network.spans(states).softmax(dim=1)
+        spans = [span for span in likely_spans(words, labels) if not is_settled(span, text, found, finder.catalogue)]
+        if spans and (entries := entries_of(finder.catalogue)):
+            phrases = [phrase_in(text, span.start, span.end, finder) for span in spans]
+            settings = torch.stack([states[span.words].mean(dim=0) for span in spans])
+            links = self.links(phrases, settings, torch.stack([span.uses for span in spans]), entries)
+            found = with_links(found, list(zip(spans, links, strict=True)), text, finder)
+        as_names = {word.start: 1 - odds for word, odds in zip(words, labels[:, 0].tolist(), strict=True)}
+        return [one if one.kind else replace(one, as_name=as_names.get(one.start, 0)) for one in found]
 
     def links(self, phrases: list[Phrase], settings: Tensor, uses: Tensor, entries: list[Entry]) -> list[list[Link]]:
         """For each phrase, what it may name, the likeliest first. The odds that are left over are those of nothing."""

@@ -63,6 +63,7 @@ class Mention:
     word: str = ""  # Shown to the network in place of the stand-in, where it says more than a name does.
     odds: tuple[float, ...] = ()  # Of each referent, where the network linked them.
     sort: str = ""  # A narrower stand-in than the kind's, such as "street" for a place or "1950" for a number.
+    as_name: float = 0.0  # The probability that a plain word is a part of some name.
     home: str = ""  # The layer that a name is of, unless that is the parcels.
 
     @property

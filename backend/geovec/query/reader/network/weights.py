@@ -49,7 +49,7 @@ class Weights:
 
     @classmethod
     def load(cls, folder: Path, base: Path) -> "Weights":
-        description = _read_description(folder)
+        description = read_description(folder)
         damaged = GeoVecError(UNREADABLE.format(folder=folder, cause=f"its {WEIGHTS_FILE} is missing or damaged"))
         try:
             network = Network(base, description.size, description.inventory)
@@ -85,7 +85,7 @@ def save_network(network: nn.Module, path: Path) -> None:
         draft.write_bytes(save({name: tensor.half() for name, tensor in network.state_dict().items()}))
 
 
-def _read_description(folder: Path) -> Description:
+def read_description(folder: Path) -> Description:
     try:
         stored = json.loads((folder / DESCRIPTION_FILE).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
