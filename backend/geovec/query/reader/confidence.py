@@ -28,6 +28,7 @@ class Signs(NamedTuple):
     lost_name: float  # That a plain word is a name, which the linker did not find in the data.
     new_words: float
     spare_names: float  # Names and amounts that the reading does not use.
+    repeats: float  # Names that are neither used nor set aside, since they repeat another.
     names: float
 
 
@@ -53,6 +54,7 @@ def signs_of(readings: list[Reading], tagged: list[Tagged], lexicon: Container[s
         lost_name=logit(max((mention.as_name for mention in plain), default=0)),
         new_words=min(sum(mention.text not in lexicon for mention in plain), 3),
         spare_names=min(sum(word.idle + word.aside > 0.5 for word in named), 3),
+        repeats=min(sum(word.mention not in best.used and word.idle + word.aside <= 0.5 for word in named), 2),
         names=min(len(named), 8),
     )
 

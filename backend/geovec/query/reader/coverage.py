@@ -104,6 +104,16 @@ def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Men
     return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
 
 
+def _repeats(mention: Mention, pointed: list[Mention]) -> bool:
+    """Whether it only says again what a used name says, as "permits" does in "pool and deck permits"."""
+    if not mention.referents or (own := mention.referents[0]).ids or own.named is not None:
+        return False
+    used = [one.referents[0] for one in pointed if one.referents and one.referents[0].layer == own.layer]
+    if own.field is None:
+        return bool(used)
+    return any(one.field == own.field and (not own.values or own.values == one.values) for one in used)
+
+
 @cache
 def demands() -> dict[str, set[str]]:
     """Words that in the training questions nearly always come with one of a few symbols, such as "smallest"."""
@@ -123,7 +133,7 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
     wanted = [(at, word.mention) for at, word in enumerate(tagged) if word.mention in subjects or not _is_aside(word)]
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
-        unused = unused and tagged[at].idle < MIN_IDLE
+        unused = unused and tagged[at].idle < MIN_IDLE and not _repeats(mention, pointed)
         computed = not COMPUTING.isdisjoint(steps)
         if (unused and not is_spoken_for(mention, steps, pointed)) or (mention.text in ARITHMETIC and not computed):
             return mention

@@ -32,6 +32,7 @@ class Reading(NamedTuple):
     result: Query | AskBack
     unread: tuple[Mention, ...] = ()
     follows: bool = False  # It goes on from the last answer.
+    used: tuple[Mention, ...] = ()
 
 
 @dataclass
@@ -63,12 +64,13 @@ class Readings:
         elif self.checks and (dropped := first_dropped(program.steps, self.tagged)):
             unread = (dropped,)
         follows = bool(self.previous) and _follows(program)
+        used = tuple(self.tagged[step].mention for step in program.steps if isinstance(step, int))
         for odds, mentions in self._linkings(program):
             tree = without_unknowns(parse(program.steps, mentions))
             result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
             if isinstance(result, Query) and self.checks and (unit := idle_unit(result, mentions)):
                 unread = unread or (unit,)
-            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread, follows)
+            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread, follows, used)
 
     def _linkings(self, program: Program) -> Iterator[tuple[float, list[Mention]]]:
         """The names as they were best linked, and then with each one's other links in turn."""

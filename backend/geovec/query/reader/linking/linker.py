@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import torch
 from cachetools import LRUCache
@@ -48,12 +49,15 @@ class Linker:
         words, marked = marked_words(text, found)
         (states,) = self.network.read([marked])
         labels = self.network.spans(states).softmax(dim=1)
-        spans = [span for span in likely_spans(words, labels) if not is_settled(span, text, found, finder.catalogue)]
+        likely = likely_spans(words, labels)
+        settled = [is_settled(span, text, found, finder.catalogue) for span in likely]
+        spans = [span for span, stands in zip(likely, settled, strict=True) if not stands]
         if spans and (entries := entries_of(finder.catalogue)):
             phrases = [phrase_in(text, span.start, span.end, finder) for span in spans]
             settings = torch.stack([states[span.words].mean(dim=0) for span in spans])
             links = self.links(phrases, settings, torch.stack([span.uses for span in spans]), entries)
-            found = with_links(found, list(zip(spans, links, strict=True)), text, finder)
+            kept = list(compress(likely, settled))
+            found = with_links(found, list(zip(spans, links, strict=True)), kept, text, finder)
         as_names = {word.start: 1 - odds for word, odds in zip(words, labels[:, 0].tolist(), strict=True)}
         return [one if one.kind else replace(one, as_name=as_names.get(one.start, 0)) for one in found]
 

@@ -13,7 +13,7 @@ from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, ON_O
 from geovec.query.reader.mentions.words import name_stems
 
 LIKELY = 0.35
-NEGATING = {"no", "not", "non"}
+NEGATING = {"no", "not", "non", "semi"}
 LEAST_TRUSTED = 0.2
 SURE = 0.8
 LEAST_WORTH = 0.04
@@ -57,16 +57,22 @@ def is_settled(span: Span, text: str, found: list[Mention], catalogue: Catalogue
     has_code = bool(referent.values) and all(
         is_code(one) and f" {' '.join(name_stems(one))} " in said for one in referent.values
     )
-    return is_searched or has_code or bool(mention.word) or joins_more or _is_spelt_out(mention)
+    # One word that spells a value of another layer, as "houses" does, may still be meant of the parcels.
+    is_everyday = mention.kind == Kind.PLACE and mention.text.islower() and " " not in mention.text
+    return is_searched or has_code or bool(mention.word) or joins_more or (_is_spelt_out(mention) and not is_everyday)
 
 
-def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text: str, finder: Finder) -> list[Mention]:
+def with_links(
+    found: list[Mention], linked: list[tuple[Span, list[Link]]], settled: list[Span], text: str, finder: Finder
+) -> list[Mention]:
     """Of spans that overlap, the one that is likeliest both as a span and as a name is taken."""
     taken: list[tuple[int, int]] = []
     for span, links in sorted(linked, key=lambda one: -one[0].odds * _in_all(one[1])):
         if any(span.meets(*one) for one in taken) or not (over := _under(span, found)):
             continue
         worth = span.odds * _in_all(links)
+        if _swallows(span, links, over, settled):
+            continue
         if _in_all(links) > LIKELY and worth > LEAST_WORTH:
             # A part of an unknown name is seldom a name itself: "fire" in "fire hydrant".
             wider = (
@@ -77,7 +83,7 @@ def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text
             trust = worth / (worth + max(wider, default=0) / 2)
             links = [link._replace(odds=link.odds * trust) for link in links]
             is_name = _in_all(links) > LEAST_TRUSTED
-            new = _linked(span, links, over, text, finder) if is_name else words_in(text, over[0].start, over[-1].end)
+            new = _linked(span, links, over, text, finder) if is_name else _as_words(over, settled, text)
         elif span.odds > SURE_SPAN:
             new = _unlinked(over)
         else:
@@ -86,6 +92,18 @@ def with_links(found: list[Mention], linked: list[tuple[Span, list[Link]]], text
         found = [*found[:first], *new, *found[first + len(over) :]]
         taken += [(one.start, one.end) for one in new if one.kind in BINDING]
     return found
+
+
+def _swallows(span: Span, links: list[Link], over: list[Mention], settled: list[Span]) -> bool:
+    """Whether the link would lose a name that stands by itself, as "leasehold shops" would if linked to shops."""
+    best = links[0].referent if links else None
+    for mention in over:
+        is_lost = best and mention.kind in (Kind.VALUE, Kind.PLACE) and mention.referents and len(over) > 1
+        if is_lost and best and all((one.layer, one.field) != (best.layer, best.field) for one in mention.referents):
+            alone = (one.odds for one in settled if (one.start, one.end) == (mention.start, mention.end))
+            if max(alone, default=0) > span.odds * LEAST_TRUSTED:
+                return True
+    return False
 
 
 def _linked(span: Span, links: list[Link], over: list[Mention], text: str, finder: Finder) -> list[Mention]:
@@ -98,6 +116,15 @@ def _linked(span: Span, links: list[Link], over: list[Mention], text: str, finde
     odds, referents = zip(*alike, strict=True)
     mention = finder.described(Mention(kinds[0], text[start:end], start, end, referents=referents, odds=odds))
     return [*words_in(text, over[0].start, start), mention, *words_in(text, end, over[-1].end)]
+
+
+def _as_words(over: list[Mention], settled: list[Span], text: str) -> list[Mention]:
+    stands = {(one.start, one.end) for one in settled}
+    return [
+        each
+        for one in over
+        for each in ([one] if (one.start, one.end) in stands else words_in(text, one.start, one.end))
+    ]
 
 
 def _unlinked(over: list[Mention]) -> list[Mention]:
