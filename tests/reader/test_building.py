@@ -6,6 +6,7 @@ import pytest
 
 from geovec.query import schema as q
 from geovec.query.askback import UnclearError
+from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.building.builder import build
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.resolver import Resolver
@@ -176,3 +177,21 @@ def test_several_figures_share_one_subject_and_one_grouping(built):
     outputs = [one.output for one in query.each()]
     assert [getattr(one, "statistic", one.kind) for one in outputs] == ["count", "mean", "median"]
     assert {one.by for one in outputs} == {q.FieldValue(field="land_use")}
+
+
+@pytest.mark.parametrize(
+    ("question", "program", "zones"),
+    [
+        ("in the floodplain", "list parcels in #0 end", [("A", "AE")]),
+        ("floodplain which has AE", "list parcels in where #0 in #1 end end", [("AE",)]),
+    ],
+)
+def test_the_flood_zone_leaves_out_the_dry_land_of_femas_map(find, question, program, zones):
+    field = FieldInfo(name="FLD_ZONE", values={"A": 2, "AE": 5, "X": 40}, distinct=3)
+    layers = [LayerInfo(name="lots", kind="polygon"), LayerInfo(name="NFHL", kind="polygon", fields=[field])]
+    catalogue = Catalogue(parcels="lots", layers=layers)
+    mentions = find(question, catalogue)
+    places = [at for at, each in enumerate(mentions) if each.kind]
+    steps = [symbol or places[int(place)] for place, symbol in re.findall(r"#(\d)|(\w+)", program)]
+    query = build(parse(steps, mentions), Parts(Resolver(question, mentions, catalogue), None))
+    assert [one.values for one in query.subject.where[0].to.where] == zones

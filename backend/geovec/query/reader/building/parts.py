@@ -9,6 +9,7 @@ from geovec.query.askback import UnclearError
 from geovec.query.reader.building import fields
 from geovec.query.reader.building.alternatives import any_of
 from geovec.query.reader.building.cues import in_millions, is_bare_number, says_each
+from geovec.query.reader.building.floods import with_own_zones
 from geovec.query.reader.building.periods import period
 from geovec.query.reader.building.relations import TOWARDS, abutter_rules, related, towards
 from geovec.query.reader.building.rows import measures_its_parcel, on_the_same_row, tests_its_parcel
@@ -116,6 +117,7 @@ class Parts(Scope):
                 source = self._except(source, self.features(item.children[0].children[0]))
             else:
                 where += self.conditions(item, source)
+        where = with_own_zones(where, self.names.catalogue.layer(source.layer))
         return source.model_copy(update={"where": tuple(on_the_same_row(where, self.names.question)), "rank": rank})
 
     def _except(self, source: Features, left_out: Features) -> Features:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from geovec.query.askback import Choice, UnclearError
 from geovec.query.catalogue import Catalogue
+from geovec.query.reader.building.floods import hazard_zones
 from geovec.query.reader.mentions import vocabulary
 from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, is_about, is_code
@@ -96,7 +97,8 @@ class Resolver:
             return Features(where=tuple(FieldIs(field=name, values=held) for name, held in referent.named), single=True)
         if mention.text.lower() == "zoned":
             raise UnclearError(f'The words after "zoned" match no value in {referent.layer}. Use one of its own codes.')
-        where = (self.field_is(mention, referent),) if referent.values else ()
+        layer = self.catalogue.layer(referent.layer)
+        where = (self.field_is(mention, referent),) if referent.values else hazard_zones(layer, mention.text)
         return Features(layer=self._unless_parcels(referent.layer), ids=referent.ids, where=where)
 
     def streets(self) -> Features:
