@@ -29,6 +29,7 @@ class Signs(NamedTuple):
     new_words: float
     spare_names: float  # Names and amounts that the reading does not use.
     repeats: float  # Names that are neither used nor set aside, since they repeat another.
+    reused: float  # 1 where an amount is used twice.
     names: float
 
 
@@ -55,6 +56,7 @@ def signs_of(readings: list[Reading], tagged: list[Tagged], lexicon: Container[s
         new_words=min(sum(mention.text not in lexicon for mention in plain), 3),
         spare_names=min(sum(word.idle + word.aside > 0.5 for word in named), 3),
         repeats=min(sum(word.mention not in best.used and word.idle + word.aside <= 0.5 for word in named), 2),
+        reused=any(mention.quantity and best.used.count(mention) > 1 for mention in best.used),
         names=min(len(named), 8),
     )
 

@@ -104,6 +104,12 @@ def is_spoken_for(mention: Mention, steps: Iterable[Step], pointed: Iterable[Men
     return mention.word in SPOKEN and (named or not set(SPOKEN[mention.word]).isdisjoint(steps))
 
 
+def _counts_the_selection(before: Mention, number: Mention, selected: int) -> bool:
+    """As in "these two" or "my three lots", where that many are selected."""
+    is_count = number.kind == Kind.NUMBER and number.quantity is not None and number.quantity.value == selected
+    return is_count and before.text in ("these", "those", "my", "our", "the", "all", "selected")
+
+
 def _repeats(mention: Mention, pointed: list[Mention]) -> bool:
     """Whether it only says again what a used name says, as "permits" does in "pool and deck permits"."""
     if not mention.referents or (own := mention.referents[0]).ids or own.named is not None:
@@ -125,7 +131,7 @@ def _bounds(after: list[Mention], steps: tuple[Step, ...]) -> bool:
     return any(one.text in COMPARING for one in after) and not {"at_least", "at_most", "between"}.isdisjoint(steps)
 
 
-def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | None:
+def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged], selected: int = 0) -> Mention | None:
     """A name, number or negation that the program has no place for."""
     used_letters = {tagged[step].mention.letters for step in steps if isinstance(step, int)} - {()}
     pointed = [tagged[step].mention for step in steps if isinstance(step, int)]
@@ -134,6 +140,7 @@ def first_dropped(steps: tuple[Step, ...], tagged: list[Tagged]) -> Mention | No
     for at, mention in wanted:
         unused = mention.kind in BINDING and at not in steps and mention.letters not in used_letters
         unused = unused and tagged[at].idle < MIN_IDLE and not _repeats(mention, pointed)
+        unused = unused and not _counts_the_selection(tagged[max(at - 1, 0)].mention, mention, selected)
         computed = not COMPUTING.isdisjoint(steps)
         if (unused and not is_spoken_for(mention, steps, pointed)) or (mention.text in ARITHMETIC and not computed):
             return mention

@@ -61,7 +61,7 @@ class Readings:
         unread: tuple[Mention, ...] = ()
         if "unknown" in program.steps:
             unread = (max(self.tagged, key=lambda word: word.doubt).mention,)
-        elif self.checks and (dropped := first_dropped(program.steps, self.tagged)):
+        elif self.checks and (dropped := first_dropped(program.steps, self.tagged, len(self.catalogue.selection))):
             unread = (dropped,)
         follows = bool(self.previous) and _follows(program)
         used = tuple(self.tagged[step].mention for step in program.steps if isinstance(step, int))

@@ -23,7 +23,7 @@ UNCONFIRMED = 0.6  # The odds of a loose match by the finder that the linker tak
 OF_SHAPES = (
     FUNCTION_WORDS
     | PARCEL_NOUNS
-    | stems("area size acre acreage hectare perimeter distance coverage frontage total empty")
+    | stems("area size acre acreage hectare perimeter distance coverage frontage length width total empty")
 )
 
 
