@@ -9,7 +9,7 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.network.grammar import SLOTS, slots_of
 from geovec_train.reader.checking.examples import changed
 from geovec_train.reader.corpus.alignment import align, align_all
-from geovec_train.reader.corpus.files import DEVELOPMENT, TRAIN, read_places
+from geovec_train.reader.corpus.files import DEVELOPMENT, TRAINING, read_places
 from geovec_train.reader.corpus.labels import LabelError, read_line
 from geovec_train.reader.corpus.phrases import NAMES, read_glossaries
 from geovec_train.reader.corpus.variations import Variations
@@ -17,7 +17,7 @@ from geovec_train.reader.corpus.variations import Variations
 
 @pytest.fixture(scope="module")
 def places():
-    return list(read_places(TRAIN))
+    return list(read_places(*TRAINING))
 
 
 def test_the_corpus_is_large_and_mixed(places):

@@ -18,11 +18,11 @@ def reader(
     held_out: Annotated[
         list[Path] | None, typer.Option(help="Questions whose wordings must not be trained on.")
     ] = None,
-    steps: Annotated[int | None, typer.Option(min=1, help="By default 6,000, or 150 with --examples.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default 7,000, or 150 with --examples.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.01, help="End after this long, if that is sooner.")] = None,
-    rate: Annotated[float | None, typer.Option(min=0, help="By default 0.002, or 0.0003 with --examples.")] = None,
+    rate: Annotated[float | None, typer.Option(min=0, help="By default 0.0025, or 0.0003 with --examples.")] = None,
     corpus_share: Annotated[
-        float | None, typer.Option(min=0, max=1, help="The share of freely written questions. By default 0.75.")
+        float | None, typer.Option(min=0, max=1, help="The share of freely written questions. By default 0.82.")
     ] = None,
     seed: int = 0,
 ) -> None:
@@ -30,7 +30,7 @@ def reader(
     from geovec_train.reader.recipe import train_reader  # These import torch, which `--help` never needs.
     from geovec_train.reader.training import Run
 
-    usual = Run.teaching() if examples else Run(seed, steps=6000, minutes=None, rate=2e-3)
+    usual = Run.teaching() if examples else Run(seed, steps=7000, minutes=None, rate=2.5e-3)
     run = Run(
         seed,
         steps or usual.steps,

@@ -10,7 +10,7 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS
 from geovec_train.reader.corpus.alignment import align_all
-from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.corpus.files import TRAINING, read_places
 from geovec_train.reader.examples import generate
 from geovec_train.reader.held_out import HeldOut
 from geovec_train.reader.templates import Templates
@@ -39,7 +39,7 @@ def explaining(programs: list[set[str]]) -> list[str] | None:
 def write_demands() -> None:
     speller = Reader.load().speller
     aligned = (
-        one for place in read_places(TRAIN) for one in align_all(place.questions, Finder(place.catalogue, speller))
+        one for place in read_places(*TRAINING) for one in align_all(place.questions, Finder(place.catalogue, speller))
     )
     questions = [([(token.mention, token.tag) for token in one.tokens], one.steps) for one in aligned]
     answered = (words for words, steps in questions if "unknown" not in steps)

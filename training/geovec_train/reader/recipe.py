@@ -18,7 +18,7 @@ from geovec.query.reader.network.parser import Size
 from geovec.query.reader.network.weights import DESCRIPTION_FILE, SHIPPED, Weights
 from geovec_train.loop import Trainer
 from geovec_train.reader.corpus.alignment import align_all
-from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.corpus.files import TEACHING, TRAINING, read_places
 from geovec_train.reader.corpus.variations import Variations
 from geovec_train.reader.corrections import read_corrections
 from geovec_train.reader.examples import Example, generate, junk_words
@@ -52,7 +52,8 @@ def train_reader(out: Path, run: Run, start: Path | None, corrections: Path | No
         weights.description.runs.append(asdict(run))
         shutil.rmtree(work, ignore_errors=True)  # A run that ended before its first save leaves nothing to resume.
     templates = Templates()
-    places = list(read_places(TRAIN)) if run.corpus_share else []
+    folders = (TEACHING,) if corrections else TRAINING
+    places = list(read_places(*folders)) if run.corpus_share else []
     weights.description.lexicon = lexicon_of(templates, places) + weights.description.lexicon
     reader = Reader(weights, base)
     taught = read_corrections(corrections, reader) if corrections else []

@@ -25,7 +25,7 @@ from geovec_train.reader.examples import Example
 from geovec_train.recipe import Schedule
 from geovec_train.terminal import CONSOLE
 
-CORPUS_SHARE = 0.75
+CORPUS_SHARE = 0.82
 POOL = 3000
 PIECES_PER_CHUNK = 760
 CHUNKS_PER_STEP = 2

@@ -19,7 +19,7 @@ from geovec_train.loop import Losses, Stage, Trainer
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.checking.examples import Judged, pairs_of
 from geovec_train.reader.corpus.alignment import align_all
-from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.corpus.files import TRAINING, read_places
 from geovec_train.reader.corpus.variations import Variations
 from geovec_train.reader.examples import align, junk_words, without_talk
 from geovec_train.reader.templates import Templates
@@ -37,7 +37,7 @@ def pairs(reader: Reader, checker: Checker, random: Random) -> Iterator[Judged]:
             place.catalogue,
             iter(Variations(list(align_all(place.questions, Finder(place.catalogue, reader.speller))), random)),
         )
-        for place in read_places(TRAIN)
+        for place in read_places(*TRAINING)
     ]
     templates, junk = (
         Templates(),

@@ -9,7 +9,8 @@ from geovec.query.reader.mentions.names import Fit
 from geovec_train.reader.corpus.labels import Labelled, read_line
 from geovec_train.reader.corpus.places import read_catalogue
 
-TRAIN, DEVELOPMENT = Path(__file__).parent / "train", Path(__file__).parent / "development"
+TEACHING, TRAIN, DEVELOPMENT = (Path(__file__).parent / name for name in ("teaching", "train", "development"))
+TRAINING = (TEACHING, TRAIN)
 
 
 class Place(NamedTuple):
@@ -18,8 +19,8 @@ class Place(NamedTuple):
     questions: list[Labelled]
 
 
-def read_places(folder: Path) -> Iterator[Place]:
-    for path in sorted(folder.glob("*.txt")):
+def read_places(*folders: Path) -> Iterator[Place]:
+    for path in sorted(path for folder in folders for path in folder.glob("*.txt")):
         catalogue = read_catalogue(path.with_suffix(".toml"))
         questions = [read_line(line, catalogue) for line in path.read_text(encoding="utf-8").splitlines()]
         _add_searched(catalogue, questions)

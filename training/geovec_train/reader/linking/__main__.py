@@ -15,7 +15,7 @@ from geovec.query.reader.network.base import fetch_base
 from geovec.query.reader.network.pieces import Splitter
 from geovec.query.reader.network.weights import LINKER_FILE, save_network
 from geovec_train.loop import Losses, Stage, Trainer
-from geovec_train.reader.corpus.files import TRAIN, read_places
+from geovec_train.reader.corpus.files import TRAINING, read_places
 from geovec_train.reader.corpus.phrases import NAMES, read_glossaries
 from geovec_train.reader.lexicon import speller_of
 from geovec_train.reader.linking.examples import (
@@ -30,7 +30,7 @@ from geovec_train.reader.linking.examples import (
 from geovec_train.reader.templates import Templates
 from geovec_train.reader.training import Run, cast_base, mixed_precision
 
-STEPS, RATE = 3000, 1e-3
+STEPS, RATE = 4000, 1e-3
 PHRASES_PER_STEP = 96
 WORDS_PER_STEP = 700
 SWAPPED = 0.25
@@ -82,7 +82,7 @@ def span_loss(network: NameNetwork, questions: list[Marked]) -> tuple[Tensor, di
 
 def train_linker(out: Path, steps: int) -> None:
     trainer, base = Trainer(out, seed=0), fetch_base()
-    network, places = NameNetwork(base, Splitter(base, reads_names=True)), list(read_places(TRAIN))
+    network, places = NameNetwork(base, Splitter(base, reads_names=True)), list(read_places(*TRAINING))
     cast_base(network)
     speller, random = speller_of(Templates(), places, network.splitter), Random(0)
     asked = [marked_place(place, speller) for place in places]
