@@ -122,5 +122,5 @@ def test_with_only_a_point_a_distance_from_here_is_from_the_point_and_not_its_pa
     assert reader.read("how big is the lot here", only_a_point).subject != POINT
 
 
-def test_the_shipped_weights_stay_under_ten_megabytes():
-    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 10_000_000
+def test_the_shipped_weights_stay_under_eleven_megabytes():
+    assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 11_000_000

@@ -9,6 +9,7 @@ from geovec.query.reader.coverage import DEMANDS_FILE
 from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS
+from geovec.query.reader.network.grammar import Step
 from geovec_train.reader.corpus.alignment import align_all
 from geovec_train.reader.corpus.files import TRAINING, read_places
 from geovec_train.reader.examples import generate
@@ -23,15 +24,16 @@ EXCEPTIONS = 0.01
 COMMON = 0.25  # A symbol in more programs than this explains nothing.
 
 
-def explaining(programs: list[set[str]]) -> list[str] | None:
-    """A few symbols of which nearly every one of these programs has one."""
+def explaining(programs: list[set[str]], counts: Counter[Step]) -> list[str] | None:
+    """A few symbols of which nearly every one of these programs has one. After the main one, the rarest go first."""
     left = programs
     chosen: list[str] = []
     while len(left) > EXCEPTIONS * len(programs):
-        best = Counter(symbol for program in left for symbol in sorted(program)).most_common(1)
-        if not best or len(chosen) == MOST_SYMBOLS or best[0][1] < (0.3 if chosen else LEADING) * len(left):
+        uses = Counter(symbol for program in left for symbol in sorted(program))
+        leading = [symbol for symbol, count in uses.most_common() if count >= (0.3 if chosen else LEADING) * len(left)]
+        if not leading or len(chosen) == MOST_SYMBOLS:
             return None
-        chosen.append(best[0][0])
+        chosen.append(min(leading, key=counts.__getitem__) if chosen else leading[0])
         left = [program for program in left if chosen[-1] not in program]
     return chosen
 
@@ -58,7 +60,7 @@ def write_demands() -> None:
     common = sorted(
         word for word in programs if written[word] >= LEAST_USES and word.isalpha() and word not in FUNCTION_WORDS
     )
-    table = {word: " ".join(needed) for word in common if (needed := explaining(programs[word]))}
+    table = {word: " ".join(needed) for word in common if (needed := explaining(programs[word], counts))}
     DEMANDS_FILE.write_text(json.dumps(table, indent=0) + "\n", encoding="utf-8")
 
 

@@ -63,6 +63,7 @@ DEMANDS = {
         "neighbors of neighbors": "two_steps",
         **dict.fromkeys(("wholly within", "fully within", "entirely within", "completely within"), WHOLLY),
         **dict.fromkeys(("wholly inside", "fully inside", "entirely inside", "completely inside"), WHOLLY),
+        **dict.fromkeys(("per month", "by month", "each month", "monthly", "by quarter", "per week"), ""),
         "corner lot": "corner_lot",
         "walk": "walk",
         "on foot": "walk",

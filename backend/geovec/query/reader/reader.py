@@ -156,7 +156,7 @@ class Reader:
         if isinstance(best.result, AskBack):
             is_meant = bool(best.result.text) and best.probability > 0.5
         else:
-            signs = signs_of(readings, tagged, self.speller.lexicon, self._agreement(best, mentions, catalogue))
+            signs = signs_of(readings, tagged, self._agreement(best, mentions, catalogue))
             is_meant = self.confidence(signs) >= self.settings.min_confidence
         return best.result if is_meant else asking_back.between_readings(readings, source)
 

@@ -33,6 +33,7 @@ class Reading(NamedTuple):
     unread: tuple[Mention, ...] = ()
     follows: bool = False  # It goes on from the last answer.
     used: tuple[Mention, ...] = ()
+    drops_a_word: bool = False  # The checks say so, and not the network.
 
 
 @dataclass
@@ -55,7 +56,7 @@ class Readings:
         for reading in (one for program in programs for one in self._of_program(program)):
             pooled[in_order(reading.result), bool(reading.unread)].append(reading)
         readings = (alike[0]._replace(probability=sum(one.probability for one in alike)) for alike in pooled.values())
-        return sorted(readings, key=lambda reading: -reading.probability)
+        return _sound_first(sorted(readings, key=lambda reading: -reading.probability))
 
     def _of_program(self, program: Program) -> Iterator[Reading]:
         unread: tuple[Mention, ...] = ()
@@ -70,7 +71,14 @@ class Readings:
             result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
             if isinstance(result, Query) and self.checks and (unit := idle_unit(result, mentions)):
                 unread = unread or (unit,)
-            yield Reading(program.probability * odds, result or AskBack(code="unsure", text=""), unread, follows, used)
+            yield Reading(
+                program.probability * odds,
+                result or AskBack(code="unsure", text=""),
+                unread,
+                follows,
+                used,
+                bool(unread) and "unknown" not in program.steps,
+            )
 
     def _linkings(self, program: Program) -> Iterator[tuple[float, list[Mention]]]:
         """The names as they were best linked, and then with each one's other links in turn."""
@@ -96,6 +104,15 @@ class Readings:
         if self.checks and isinstance(query, Query) and (fault := nonsense(query, self.catalogue)):
             return AskBack(code="unsure", text=f"As I read that question, {fault}. Say it another way.")
         return query
+
+
+def _sound_first(readings: list[Reading]) -> list[Reading]:
+    """A likely reading that uses every word goes before those that the checks found to drop one."""
+    for at, reading in enumerate(readings):
+        if not reading.drops_a_word:
+            is_sound = isinstance(reading.result, Query) and not reading.unread and reading.probability >= LIKELY_NEW
+            return [reading, *readings[:at], *readings[at + 1 :]] if is_sound else readings
+    return readings
 
 
 def _follows(program: Program) -> bool:

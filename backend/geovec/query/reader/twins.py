@@ -6,6 +6,7 @@ from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.network.beam_search import Program
 from geovec.query.reader.network.grammar import Step
 
+PROFILE = ("profile", "ONE", "end")
 # ONE is a single parcel, and the other capitals are any one step.
 TWINS = [
     ("values ONE end tally_borders X end", "count X borders ONE end end"),
@@ -13,6 +14,7 @@ TWINS = [
     ("values ONE end tally_within X N end", "count X at_most distance ONE N end end"),
     ("values ONE end nearest X end", "list X lowest distance ONE single"),
     ("values ONE end lookup X end", "list X in ONE end"),
+    (" ".join(PROFILE), "list ONE end"),
     ("values ONE end X end", "total ONE end X end"),
     ("values ONE end distance X end", "values X end distance ONE end"),
     ("check ONE end in X end", "check_any X in ONE end"),
@@ -40,6 +42,8 @@ def pooled(programs: list[Program], mentions: Sequence[Mention], selected: int =
     for probability, steps in programs:
         kept = next((twin for twin in twins_of(steps, mentions, selected) if twin in odds), steps)
         if "nearest" in kept:  # "Which is nearest?" is answered with the feature itself, which can then be selected.
+            kept = next(twins_of(kept, mentions, selected), kept)
+        if kept[0] == "list" and len(kept) == len(PROFILE):  # A bare address asks for all about it.
             kept = next(twins_of(kept, mentions, selected), kept)
         odds[kept] = odds.get(kept, 0) + probability
     return [Program(probability, steps) for steps, probability in odds.items()]

@@ -117,7 +117,7 @@ class Parts(Scope):
                 source = self._except(source, self.features(item.children[0].children[0]))
             else:
                 where += self.conditions(item, source)
-        where = with_own_zones(where, self.names.catalogue.layer(source.layer))
+        where = with_own_zones(list(dict.fromkeys(where)), self.names.catalogue.layer(source.layer))
         return source.model_copy(update={"where": tuple(on_the_same_row(where, self.names.question)), "rank": rank})
 
     def _except(self, source: Features, left_out: Features) -> Features:

@@ -9,11 +9,10 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.joining import FIELDS, kind_of
 from geovec.query.reader.mentions.mention import BINDING, Kind, Mention, words_in
 from geovec.query.reader.mentions.names import Fit, Referent, identifier_stems, is_code
-from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, ON_OFFER, PARCEL_NOUNS, stems
+from geovec.query.reader.mentions.vocabulary import FUNCTION_WORDS, IDIOMS, NEGATING, ON_OFFER, PARCEL_NOUNS, stems
 from geovec.query.reader.mentions.words import name_stems
 
 LIKELY = 0.35
-NEGATING = {"no", "not", "non", "semi"}
 LEAST_TRUSTED = 0.2
 SURE = 0.8
 LEAST_WORTH = 0.04
@@ -70,6 +69,7 @@ def with_links(
     for span, links in sorted(linked, key=lambda one: -one[0].odds * _in_all(one[1])):
         if any(span.meets(*one) for one in taken) or not (over := _under(span, found)):
             continue
+        links = [link for link in links if not _is_opposite(text[span.start : span.end], link.referent)]
         worth = span.odds * _in_all(links)
         if _swallows(span, links, over, settled):
             continue
@@ -80,10 +80,10 @@ def with_links(
                 for one, its in linked
                 if one is not span and one.start <= span.start and span.end <= one.end
             )
-            trust = worth / (worth + max(wider, default=0) / 2)
+            trust = worth / (worth + max(wider, default=0))
             links = [link._replace(odds=link.odds * trust) for link in links]
-            is_name = _in_all(links) > LEAST_TRUSTED
-            new = _linked(span, links, over, text, finder) if is_name else _as_words(over, settled, text)
+            is_name = _in_all(links) > LEAST_TRUSTED and trust > LIKELY
+            new = _linked(span, links, trust, over, text, finder) if is_name else _as_words(over, settled, text)
         elif span.odds > SURE_SPAN:
             new = _unlinked(over)
         else:
@@ -92,6 +92,15 @@ def with_links(
         found = [*found[:first], *new, *found[first + len(over) :]]
         taken += [(one.start, one.end) for one in new if one.kind in BINDING]
     return found
+
+
+def _is_opposite(words: str, referent: Referent) -> bool:
+    """As "trout" is of the value "Not Trout Water"."""
+    said = set(name_stems(words))
+    denied = (
+        said.intersection(stems[1:2]) for stems in map(name_stems, referent.values) if stems and stems[0] in NEGATING
+    )
+    return said.isdisjoint(NEGATING) and any(denied)
 
 
 def _swallows(span: Span, links: list[Link], over: list[Mention], settled: list[Span]) -> bool:
@@ -106,10 +115,12 @@ def _swallows(span: Span, links: list[Link], over: list[Mention], settled: list[
     return False
 
 
-def _linked(span: Span, links: list[Link], over: list[Mention], text: str, finder: Finder) -> list[Mention]:
+def _linked(
+    span: Span, links: list[Link], trust: float, over: list[Mention], text: str, finder: Finder
+) -> list[Mention]:
     whole = over[0] if len(over) == 1 and over[0].kind in BINDING and over[0].referents else None
     if whole and _agrees(whole, links):
-        return [replace(whole, referents=whole.referents[:1])]
+        return [replace(whole, referents=whole.referents[:1], odds=(trust,) * (trust < SURE))]
     kinds = [kind_of((link.referent,), finder.catalogue) for link in links]
     alike = [link for link, kind in zip(links, kinds, strict=True) if (kind in FIELDS) == (kinds[0] in FIELDS)]
     start, end = (whole.start, whole.end) if whole else (span.start, span.end)

@@ -1,5 +1,6 @@
 """Joins neighbouring mentions that name one thing: "the 100-year flood zone", "zoned R-2", "block 12"."""
 
+import re
 from dataclasses import replace
 
 from geovec.query.catalogue import Catalogue
@@ -162,6 +163,10 @@ class Joiner:
             is_id = layer != self.catalogue.parcels or is_about(referent.field or "", vocabulary.ID_FIELD)
             if referent.layer == layer and is_id:
                 return (replace(referent, fit=Fit.OTHER_VALUE),)
+        info = self.catalogue.layer(layer)
+        values = [value for field in info.fields for value in field.values] if info and not is_parcel else []
+        if any(right.text in re.findall(r"\d+", value) for value in values):
+            return ()  # "Flood zone 2" is the value FZ2 sooner than the second feature.
         return (Referent(Fit.OTHER_VALUE, layer, ids=(int(right.text),)),)
 
     def _trails(self, name: Mention, word: Mention) -> bool:

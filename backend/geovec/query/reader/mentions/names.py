@@ -274,7 +274,8 @@ class NameIndex:
                 add(phrase, fit)
             return
         for phrase in parts(words):
-            if not is_vague(phrase):
+            is_denied = words[0] in vocabulary.NEGATING and phrase[:1] == words[1:2]  # "Trout" in "Not Trout Water".
+            if not (is_vague(phrase) or is_denied):
                 add(phrase, whole)
         for word in vocabulary.VALUE_SYNONYMS.keys() & set(words):
             for phrase in phrases(vocabulary.VALUE_SYNONYMS[word]):

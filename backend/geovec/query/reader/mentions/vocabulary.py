@@ -50,6 +50,8 @@ VAGUE_ENDINGS = stems("land parcel property site area")
 LAYER_ENDINGS = stems("zone area district layer polygon overlay")
 # Words for the query point that a layer may be named by all the same.
 MARKERS = stems("marker pin")
+# A value that starts with one of these is not what its next word says.
+NEGATING = {"no", "not", "non", "semi"}
 FIELD_CUES = stems("field column attribute recorded")
 STREET_TYPES = stems("street road avenue drive lane boulevard parkway highway turnpike court place terrace circle way")
 NAME_FIELD = re.compile(r"name|nom|street|addr|via|station|owner|label|title", re.IGNORECASE)
@@ -64,6 +66,7 @@ IDIOMS = re.compile(
     |(?:along|over|on|via|using|following)\ (?:the\ )?(?:street|road)\ network | by\ streets?(?=\ distance)
     |(?:along|via|using|following)\ the\ (?:streets|roads) | (?:street|road)(?:\ network)?\ distance
     |buildings?\ (?:envelopes?|setbacks?|coverage) | floor[-\ ]area\ ratios?
+    |(?:most|much|least|more|less)\ land(?!\ (?:val|assess|use|area))
     |common\ (?:boundary|border|edge|wall|side))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
