@@ -224,6 +224,11 @@ def expected_of_records():
         "How many vacant lots are there, and what is their total area?": lambda answer: (
             answer.value == vacant.sum() and f"{lots.area[vacant].sum() / 1e4:.1f}"[:-1] in answer.text
         ),
+        "What share of the total land value is in vacant parcels?": lots.LAND_VAL[vacant].sum() / lots.LAND_VAL.sum(),
+        "Mean and median land value by land use": lambda answer: (
+            {row[0]: round(row[2]) for row in answer.table.rows}
+            == lots.groupby("UseDesc").LAND_VAL.mean().round().to_dict()
+        ),
         "What is the mean elevation of A?": lambda answer: abs(answer.value - heights.mean()) < 0.05,
         "Which parcels have a mean slope over 12%?": screen(q.RasterValue(surface=slope), ">", 12, "percent"),
         "What share of A is steeper than 2%?": of_a(q.RasterCover(where=steep)),

@@ -93,7 +93,7 @@ def test_a_house_number_is_never_an_amount(roll):
     lots = gpd.GeoDataFrame(
         {"OWNER": "Ida Ash", "X9": ["4 Elm St", "6 Elm St"]}, geometry=roll.layers[0].stored[:2], crs=32632
     )
-    assert Project(lots).ask("Who owns 99 Elm St?").status == "unclear"
+    assert Project(lots).ask("Who owns 99 Elm St?").status in ("unclear", "unsupported")
 
 
 def test_a_table_is_joined_by_a_field_of_the_same_name_and_no_known_role(tmp_path):

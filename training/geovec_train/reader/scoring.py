@@ -1,11 +1,10 @@
 """Scores a reader on the corpus's development questions: `python -m geovec_train.reader.scoring [FOLDER]`."""
 
-import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -20,13 +19,11 @@ from geovec.query.reader.mentions.finder import Finder
 from geovec.query.reader.mentions.words import Speller
 from geovec.query.reader.network.grammar import Step, parse
 from geovec.query.reader.reader import Settings
+from geovec.query.reader.readings import essence
 from geovec.query.reader.twins import twins_of
 from geovec.query.schema import Query
 from geovec_train.reader.corpus.alignment import Aligned, AlignmentError, align
 from geovec_train.reader.corpus.files import DEVELOPMENT, Place, read_places
-
-NOT_ASKED = ("term", "units", "before", "ignored")
-UNORDERED = ("where", "conditions", "values", "measures", "letters")
 
 
 class Case(NamedTuple):
@@ -74,19 +71,6 @@ def meaning(aligned: Aligned, steps: Iterable[Step], catalogue: Catalogue, previ
     except (UnclearError, ValidationError):
         return None
     return query if isinstance(query, Query) and check(query, catalogue) is None else None
-
-
-def essence(query: Query) -> str:
-    """The same for queries that differ only in their order or their wording."""
-
-    def plain(node: Any, key: str = "") -> Any:
-        if isinstance(node, dict):
-            return {name: plain(part, name) for name, part in node.items() if name not in NOT_ASKED}
-        if isinstance(node, list):
-            return sorted(map(plain, node), key=json.dumps) if key in UNORDERED else list(map(plain, node))
-        return node
-
-    return json.dumps(plain(query.model_dump(mode="json")))
 
 
 def verdict(case: Case, reading: Query | AskBack) -> str:

@@ -15,6 +15,7 @@ from geovec.query.schema import Query
 MAX_READINGS = 3
 LEAST_OFFERED = 0.01
 IN_A_DOUBTED_PHRASE = 0.15
+NAMED_CAUSE = 0.3
 
 
 def about_words(doubted: list[Mention], readings: list[Reading], source: Readings) -> AskBack:
@@ -74,5 +75,5 @@ def _phrases(doubted: list[Mention], source: Readings) -> list[tuple[Mention, st
             run = [word for word in run if word.mention.text[-1].isalnum() or word.mention.kind] or run
             start, end, worst = run[0].mention.start, run[-1].mention.end, max(run, key=lambda word: word.doubt)
             phrase = replace(run[0].mention, text=source.text[start:end], end=end)
-            phrases.append((phrase, worst.cause if worst.doubt > 0.05 else None))
+            phrases.append((phrase, worst.cause if worst.doubt > NAMED_CAUSE else None))
     return phrases

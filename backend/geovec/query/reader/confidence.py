@@ -7,16 +7,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from geovec.query.reader.coverage import Tagged
-from geovec.query.reader.mentions.mention import BINDING, Kind
+from geovec.query.reader.mentions.mention import Kind
 from geovec.query.reader.network.weights import SHIPPED
 from geovec.query.reader.readings import Reading
 
 WEIGHTS_FILE = SHIPPED / "confidence.json"
 NEAR_CERTAIN = 1e-3
+PLAIN_WORDS, PLAINLY_READ, PLAINLY_AGREED = 13, 0.75, 0.8
 
 
 class Signs(NamedTuple):
-    """Each is a logit or a count, and has one weight."""
+    """Each is a logit, or else from 0 to 1, and has one weight."""
 
     constant: float
     program: float  # That the parser wrote this reading, with the names as they were linked.
@@ -26,15 +27,7 @@ class Signs(NamedTuple):
     ruled_out: float  # That a reading is meant which the checks found to drop a word.
     agreement: float  # The checker's.
     unchecked: float  # 1 where the checker has no say.
-    doubt: float  # That the most doubted word is a reason to decline.
-    lost_name: float  # That a plain word is a name, which the linker did not find in the data.
-    lost_qualifier: float  # The same, of a word just before a name: "skate" in "skate park".
-    spare_names: float  # Names and amounts that the reading does not use.
-    repeats: float  # Names that are neither used nor set aside, since they repeat another.
-    reused: float  # 1 where an amount is used twice.
-    strangers: float  # Fields and values of other layers that were guessed, with no word for the layer.
-    names: float
-    length: float  # The logarithm of the number of words.
+    lost_qualifier: float  # That a plain word before a name is a part of it: "skate" in "skate park".
 
 
 def logit(probability: float) -> float:
@@ -47,31 +40,30 @@ def _subject(reading: Reading) -> object:
 
 
 def signs_of(readings: list[Reading], tagged: list[Tagged], agreement: float | None) -> Signs:
-    """Of the first reading."""
+    """Of the first reading. The odds of readings that drop a word are shared among the others, up to a half."""
     best, asked = readings[0], [word.mention for word in tagged if word.aside < 0.5]
-    plain = [mention for mention in asked if mention.kind == Kind.WORD and mention.text.isalpha()]
-    named = [word for word in tagged if word.mention.kind in BINDING]
-    links = math.prod(word.mention.odds[0] for word in named if word.mention.odds and word.idle < 0.5)
-    said = {"", *(mention.home for mention in asked if mention.kind == Kind.LAYER)}
+    links = math.prod(word.mention.odds[0] for word in tagged if word.mention.odds and word.idle < 0.5)
+    ruled_out = sum(one.probability for one in readings if one.drops_a_word)
+    alike = sum(one.probability for one in readings if _subject(one) == _subject(best) and not one.unread)
+    left = max(1 - ruled_out, 0.5)
     return Signs(
         constant=1,
-        program=logit(best.probability / links),
+        program=logit(best.probability / links / left),
         links=logit(links),
         rival=logit(max((one.probability for one in readings[1:] if not one.drops_a_word), default=0)),
-        subject=logit(sum(one.probability for one in readings if _subject(one) == _subject(best) and not one.unread)),
-        ruled_out=logit(sum(one.probability for one in readings if one.drops_a_word)),
+        subject=logit(alike / left),
+        ruled_out=logit(ruled_out),
         agreement=0 if agreement is None else logit(agreement),
         unchecked=agreement is None,
-        doubt=logit(max(word.doubt for word in tagged)),
-        lost_name=logit(max((mention.as_name for mention in plain), default=0)),
         lost_qualifier=max((one.as_name for one, after in pairwise(asked) if after.kind >= Kind.LAYER), default=0),
-        spare_names=min(sum(word.idle + word.aside > 0.5 for word in named), 3),
-        repeats=min(sum(word.mention not in best.used and word.idle + word.aside <= 0.5 for word in named), 2),
-        reused=any(mention.quantity and best.used.count(mention) > 1 for mention in best.used),
-        strangers=min(sum(one.home not in said and bool(one.odds) for one in best.used), 2),
-        names=min(len(named), 8),
-        length=math.log(1 + len(asked)),
     )
+
+
+def is_plain(signs: Signs, tagged: list[Tagged]) -> bool:
+    """A short question in the data's own names, to which no network objects. It needs no weighing."""
+    is_spelt = signs.links >= logit(1) and all(word.mention.as_name < 0.5 for word in tagged)
+    is_agreed = signs.unchecked or signs.agreement > logit(PLAINLY_AGREED)
+    return len(tagged) <= PLAIN_WORDS and is_spelt and bool(is_agreed) and signs.program >= logit(PLAINLY_READ)
 
 
 @cache

@@ -14,7 +14,7 @@ from geovec.query.checking import check
 from geovec.query.reader import asking_back
 from geovec.query.reader.checker import Checker
 from geovec.query.reader.clauses import read_apart, talk_in
-from geovec.query.reader.confidence import confidence, signs_of
+from geovec.query.reader.confidence import confidence, is_plain, signs_of
 from geovec.query.reader.coverage import Tagged
 from geovec.query.reader.language import is_foreign
 from geovec.query.reader.linking.linker import Linker
@@ -53,7 +53,7 @@ TOO_LONG = AskBack(text=f"Ask one question of at most {MAX_WORDS} words.")
 class Settings:
     """The limits were set on the development questions. A part is switched off only to measure what it buys."""
 
-    min_confidence: float = 0.8
+    min_confidence: float = 0.88
     max_doubt: float = 0.5
     links: bool = True
     clauses: bool = True
@@ -154,10 +154,12 @@ class Reader:
         if best.unread:
             return asking_back.about_words(list(best.unread), readings, source)
         if isinstance(best.result, AskBack):
-            is_meant = bool(best.result.text) and best.probability > 0.5
+            is_meant = bool(best.result.text) and best.probability > sum(
+                one.probability for one in readings[1:] if not one.drops_a_word
+            )
         else:
             signs = signs_of(readings, tagged, self._agreement(best, mentions, catalogue))
-            is_meant = self.confidence(signs) >= self.settings.min_confidence
+            is_meant = self.confidence(signs) >= self.settings.min_confidence or is_plain(signs, tagged)
         return best.result if is_meant else asking_back.between_readings(readings, source)
 
     def _agreement(self, reading: Reading, mentions: list[Mention], catalogue: Catalogue) -> float | None:

@@ -1,9 +1,10 @@
 """From the network's programs to queries, each with its probability."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
@@ -23,6 +24,9 @@ from geovec.query.reader.sense import nonsense
 from geovec.query.schema import Query
 
 LIKELY_NEW = 0.15
+NOT_ASKED = ("term", "units", "before", "ignored")
+UNORDERED = ("where", "conditions", "values", "measures", "letters")
+NARROWING = {"exclude", "drop", "remove", "keep"}
 
 
 class Reading(NamedTuple):
@@ -32,7 +36,6 @@ class Reading(NamedTuple):
     result: Query | AskBack
     unread: tuple[Mention, ...] = ()
     follows: bool = False  # It goes on from the last answer.
-    used: tuple[Mention, ...] = ()
     drops_a_word: bool = False  # The checks say so, and not the network.
 
 
@@ -50,11 +53,14 @@ class Readings:
 
     def of(self, programs: list[Program]) -> list[Reading]:
         """The likeliest first. Programs that differ only in form, such as in two symbols' order, pool their odds."""
-        programs = programs if self.previous else _standing_alone(programs)
+        # After the model's pick there is no list to go on from, and the builder knows what "it" is.
+        has_list = self.previous and not self.previous.subject.pick
+        programs = _going_on(programs, self.tagged[0].mention) if has_list else _standing_alone(programs)
         programs = twins.pooled(programs, self.names.mentions, len(self.catalogue.selection))
         pooled: dict[object, list[Reading]] = defaultdict(list)
         for reading in (one for program in programs for one in self._of_program(program)):
-            pooled[in_order(reading.result), bool(reading.unread)].append(reading)
+            result = reading.result
+            pooled[essence(result) if isinstance(result, Query) else result, bool(reading.unread)].append(reading)
         readings = (alike[0]._replace(probability=sum(one.probability for one in alike)) for alike in pooled.values())
         return _sound_first(sorted(readings, key=lambda reading: -reading.probability))
 
@@ -65,7 +71,6 @@ class Readings:
         elif self.checks and (dropped := first_dropped(program.steps, self.tagged, len(self.catalogue.selection))):
             unread = (dropped,)
         follows = bool(self.previous) and _follows(program)
-        used = tuple(self.tagged[step].mention for step in program.steps if isinstance(step, int))
         for odds, mentions in self._linkings(program):
             tree = without_unknowns(parse(program.steps, mentions))
             result = tree and self._built(tree, Resolver(self.text, mentions, self.catalogue))
@@ -76,7 +81,6 @@ class Readings:
                 result or AskBack(code="unsure", text=""),
                 unread,
                 follows,
-                used,
                 bool(unread) and "unknown" not in program.steps,
             )
 
@@ -110,7 +114,7 @@ def _sound_first(readings: list[Reading]) -> list[Reading]:
     """A likely reading that uses every word goes before those that the checks found to drop one."""
     for at, reading in enumerate(readings):
         if not reading.drops_a_word:
-            is_sound = isinstance(reading.result, Query) and not reading.unread and reading.probability >= LIKELY_NEW
+            is_sound = not reading.unread and reading.probability >= LIKELY_NEW
             return [reading, *readings[:at], *readings[at + 1 :]] if is_sound else readings
     return readings
 
@@ -119,10 +123,21 @@ def _follows(program: Program) -> bool:
     return program.steps[0] in EDITS or "previous" in program.steps
 
 
+def _going_on(programs: list[Program], opening: Mention) -> list[Program]:
+    """After an answer, "exclude the condos" narrows that answer, and not the whole layer."""
+    if opening.text not in NARROWING:
+        return programs
+    return [
+        one._replace(steps=(one.steps[0], "previous", *one.steps[2:])) if one.steps[1:2] == ("parcels",) else one
+        for one in programs
+    ]
+
+
 def _standing_alone(programs: list[Program]) -> list[Program]:
     """With no earlier answer, a question that may well be a new one is one."""
     alone = [program for program in programs if not _follows(program)]
-    if sum(program.probability for program in alone) < LIKELY_NEW:
+    only_restates = all(program.steps == ("restate",) for program in programs if _follows(program))
+    if not alone or (sum(program.probability for program in alone) < LIKELY_NEW and not only_restates):
         return programs
     left = 1 - sum(program.probability for program in programs if _follows(program))
     return [program._replace(probability=program.probability / left) for program in alone]
@@ -145,9 +160,14 @@ def without_unknowns(program: Tree) -> Tree | None:
     return shorter if is_known(shorter) and asks_something else None
 
 
-def in_order(result: Query | AskBack) -> object:
-    """A key that is the same whatever the order of the subject's conditions."""
-    if isinstance(result, AskBack):
-        return result
-    bare = result.model_copy(update={"subject": result.subject.model_copy(update={"where": ()})})
-    return bare, frozenset(result.subject.where)
+def essence(query: Query) -> str:
+    """The same for queries that differ only in their order or their wording."""
+
+    def plain(node: Any, key: str = "") -> Any:
+        if isinstance(node, dict):
+            return {name: plain(part, name) for name, part in node.items() if name not in NOT_ASKED}
+        if isinstance(node, list):
+            return sorted(map(plain, node), key=json.dumps) if key in UNORDERED else list(map(plain, node))
+        return node
+
+    return json.dumps(plain(query.model_dump(mode="json")))

@@ -6,6 +6,7 @@ from geovec.query.reader.mentions.mention import Kind, Mention
 from geovec.query.reader.network.beam_search import Program
 from geovec.query.reader.network.grammar import Step
 
+LIKELY_TOO = 0.1
 PROFILE = ("profile", "ONE", "end")
 # ONE is a single parcel, and the other capitals are any one step.
 TWINS = [
@@ -46,6 +47,10 @@ def pooled(programs: list[Program], mentions: Sequence[Mention], selected: int =
         if kept[0] == "list" and len(kept) == len(PROFILE):  # A bare address asks for all about it.
             kept = next(twins_of(kept, mentions, selected), kept)
         odds[kept] = odds.get(kept, 0) + probability
+    for steps in [one for one in odds if one[0] == "list"]:
+        # In doubt between a list and the same with its owners, the second holds the first.
+        if odds.get(with_owners := ("values", *steps[1:], "owner", "end"), 0) > LIKELY_TOO:
+            odds[with_owners] += odds.pop(steps)
     return [Program(probability, steps) for steps, probability in odds.items()]
 
 

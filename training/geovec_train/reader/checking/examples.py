@@ -22,10 +22,9 @@ from geovec.query.reader.checker import Checker, Pair, words_of_reading
 from geovec.query.reader.mentions.mention import Mention
 from geovec.query.reader.mentions.words import Word, split_words
 from geovec.query.reader.network.grammar import CAUSES, SLOTS, Step, advance, parse, slots_of
-from geovec.query.reader.readings import without_unknowns
+from geovec.query.reader.readings import essence, without_unknowns
 from geovec.query.schema import Query
 from geovec_train.reader.examples import Example
-from geovec_train.reader.scoring import essence
 from geovec_train.reader.training import NO_LABEL
 
 ASKED_OF_THE_READER = 0.2  # It costs as much as ten changed readings.

@@ -82,7 +82,7 @@ def with_links(
             )
             trust = worth / (worth + max(wider, default=0))
             links = [link._replace(odds=link.odds * trust) for link in links]
-            is_name = _in_all(links) > LEAST_TRUSTED and trust > LIKELY
+            is_name = _in_all(links) > LEAST_TRUSTED and trust > 0.5
             new = _linked(span, links, trust, over, text, finder) if is_name else _as_words(over, settled, text)
         elif span.odds > SURE_SPAN:
             new = _unlinked(over)
@@ -164,7 +164,9 @@ def _in_all(links: list[Link]) -> float:
 
 
 def _may_stand_for(own: Referent, other: Referent, odds: float) -> bool:
-    return set(other.values) < set(own.values) or (odds < SURE and not set(other.values).isdisjoint(own.values))
+    """A word that several values hold names that class, whatever the linker would add to it."""
+    overlaps = not set(other.values).isdisjoint(own.values)
+    return set(other.values) < set(own.values) or (overlaps and (odds < SURE or len(own.values) > 1))
 
 
 def _agrees(found: Mention, links: list[Link]) -> bool:
