@@ -225,7 +225,7 @@ def expected_of_records():
             answer.value == vacant.sum() and f"{lots.area[vacant].sum() / 1e4:.1f}"[:-1] in answer.text
         ),
         "What share of the total land value is in vacant parcels?": lots.LAND_VAL[vacant].sum() / lots.LAND_VAL.sum(),
-        "Mean and median land value by land use": lambda answer: (
+        "Count and average land value by land use": lambda answer: (
             {row[0]: round(row[2]) for row in answer.table.rows}
             == lots.groupby("UseDesc").LAND_VAL.mean().round().to_dict()
         ),

@@ -112,3 +112,8 @@ def test_a_year_is_not_taken_for_a_sale_unless_a_word_says_so(town):
     answer = town.ask("Three-family blt after 1970")
     assert "LS_DATE" not in answer.reading
     assert answer.status == "unclear" or "YEAR_BUILT" in answer.reading
+
+
+@pytest.mark.parametrize("place", ["fire station", "police station", "driving school"])
+def test_a_part_of_an_unknown_name_is_not_taken_for_a_layer(town, place):
+    assert town.ask(f"Which lots are within 200 m of a {place}?").status == "unclear"

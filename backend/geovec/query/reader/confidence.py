@@ -13,7 +13,8 @@ from geovec.query.reader.readings import Reading
 
 WEIGHTS_FILE = SHIPPED / "confidence.json"
 NEAR_CERTAIN = 1e-3
-PLAIN_WORDS, PLAINLY_READ, PLAINLY_AGREED = 13, 0.75, 0.8
+PLAIN_WORDS = 13
+PLAINLY = ((0.75, 0.8), (0.9, 0.4))  # The parser's probability, with the agreement that it then needs.
 
 
 class Signs(NamedTuple):
@@ -62,8 +63,11 @@ def signs_of(readings: list[Reading], tagged: list[Tagged], agreement: float | N
 def is_plain(signs: Signs, tagged: list[Tagged]) -> bool:
     """A short question in the data's own names, to which no network objects. It needs no weighing."""
     is_spelt = signs.links >= logit(1) and all(word.mention.as_name < 0.5 for word in tagged)
-    is_agreed = signs.unchecked or signs.agreement > logit(PLAINLY_AGREED)
-    return len(tagged) <= PLAIN_WORDS and is_spelt and bool(is_agreed) and signs.program >= logit(PLAINLY_READ)
+    is_agreed = any(
+        signs.program >= logit(read) and (signs.unchecked or signs.agreement > logit(agreed))
+        for read, agreed in PLAINLY
+    )
+    return len(tagged) <= PLAIN_WORDS and is_spelt and is_agreed
 
 
 @cache
