@@ -195,3 +195,21 @@ def test_the_flood_zone_leaves_out_the_dry_land_of_femas_map(find, question, pro
     steps = [symbol or places[int(place)] for place, symbol in re.findall(r"#(\d)|(\w+)", program)]
     query = build(parse(steps, mentions), Parts(Resolver(question, mentions, catalogue), None))
     assert [one.values for one in query.subject.where[0].to.where] == zones
+
+
+def test_letters_after_a_plural_are_a_range_unless_they_are_two_ends(find):
+    assert [one.letters for one in find("Of lots A to D, the widest") if one.letters] == [("A", "B", "C", "D")]
+    assert [one.letters for one in find("distance from lots A to D") if one.letters] == [("A",), ("D",)]
+
+
+@pytest.mark.parametrize(("question", "layer"), [("beside a school", "schools"), ("beside an R-2 lot", "zoning")])
+def test_next_door_to_a_point_or_a_zones_lot_is_next_door_to_that_lot(built, find, question, layer):
+    last = sum(bool(one.kind) for one in find(question)) - 1
+    (beside,) = built(question, f"list parcels borders #{last} end").subject.where
+    assert (beside.relation, beside.to.layer, beside.to.where[0].to.layer) == ("borders", None, layer)
+
+
+def test_a_seller_is_not_the_owner(built):
+    lots = LayerInfo(name="lots", kind="polygon", fields=[FieldInfo(name="GRANTOR")])
+    with pytest.raises(UnclearError, match="owners"):
+        built("who has B", "values #0 end owner end", layers=Catalogue(parcels="lots", layers=[lots]).layers)

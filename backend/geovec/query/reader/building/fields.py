@@ -16,6 +16,7 @@ from geovec.rules.roles import FieldRole, LayerRole
 
 LABEL_FIELDS = (r"^zon|district", r"name|\bnom\b", r"zon|type|class|label|code")
 YES, NO = ("true", "t", "yes", "y", "1"), ("false", "f", "no", "n", "0")
+SELLER = "grantor|seller"  # As private as an owner's name, but no answer to "who owns".
 MONEY = r"cost|price|fee|amount|value|tax"
 MONEY_ROLES = (FieldRole.SALE_PRICE, FieldRole.LAND_VALUE, FieldRole.BUILDING_VALUE, FieldRole.TOTAL_VALUE)
 ROLES = {
@@ -195,7 +196,7 @@ def profile(subject: q.Features, names: Resolver) -> tuple[q.Measure, ...]:
 def _with_role(role: FieldRole, own: LayerInfo, catalogue: Catalogue) -> q.Measure | None:
     """The features' own field, or else that of a table which is joined to them."""
     for layer in (own, *(one for one in catalogue.layers if one.join and one.join.layer == own.name)):
-        fields = [field for field in layer.fields if field.role is role]
+        fields = [field for field in layer.fields if field.role is role and not is_about(field.name, SELLER)]
         fields.sort(key=lambda field: role is FieldRole.LAND_USE and all(map(is_code, field.values)))
         if fields:
             return reading(layer, fields[0], own)

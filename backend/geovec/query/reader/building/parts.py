@@ -16,6 +16,8 @@ from geovec.query.reader.building.rows import measures_its_parcel, on_the_same_r
 from geovec.query.reader.building.scope import POINT, SELECTION, Scope, antecedent, says_only_it
 from geovec.query.reader.mentions.letters import letters_between
 from geovec.query.reader.mentions.mention import Kind, Mention
+from geovec.query.reader.mentions.vocabulary import PARCEL_NOUNS
+from geovec.query.reader.mentions.words import stem
 from geovec.query.reader.network.grammar import BY_ROLE, NAMED, SHAPES, Tree
 from geovec.query.schema import Compare, Condition, Features, Measure, Not, Quantity
 from geovec.query.units import PER, UNITS, Dimension
@@ -328,10 +330,17 @@ class Parts(Scope):
             if referent.values and referent.layer == fields.own_layer(subject, self.names.catalogue).name:
                 return self.names.field_is(target.mention, referent)
         self.last_target = self.features(target)
+        if word in ("borders", "touches", "across") and self._stands_for_its_lots(target.mention):
+            self.last_target = Features(where=(related("in", Features(), self.last_target, self.names),))
         faces = any(one.text in ("face", "faces", "facing") for one in self.names.mentions)
         if word == "fronts" and faces and self.last_target.letters:
             word = "across"
         return related(word, subject, self.last_target, self.names)
+
+    def _stands_for_its_lots(self, mention: Mention | None) -> bool:
+        """A lot beside "an R-1 lot" may lie deep in that zone, and so not border the zone itself."""
+        after = next((one.text for one in self.names.mentions if mention and one.start >= mention.end), "")
+        return bool(self.last_target.layer) and stem(after) in PARCEL_NOUNS
 
     def _over(self, target: Tree, test: Callable[[Tree], Condition], every: bool = False) -> Condition:
         """A test against "X or Y", or against "X and Y"."""

@@ -63,6 +63,8 @@ def related(word: str, subject: Features, to: Features, names: Resolver) -> Cond
     elif geometry == "line" and word in ("in", "borders", "touches", "fronts"):
         is_street = names.is_streets(to.layer) or word == "fronts"
         relation = "fronts" if is_street else "overlaps" if word == "in" else "touches"
+    elif geometry == "point" and word == "borders" and to.layer and not subject.layer:
+        to = Features(where=(Related(relation="contains", to=to),))  # Next door to a point is next door to its lot.
     elif geometry == "point" and word in ("in", "overlaps"):
         relation = "contains"
     elif geometry == "polygon" and word == "fronts":

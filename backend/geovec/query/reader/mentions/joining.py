@@ -48,6 +48,13 @@ def narrowed(wide: Mention, narrow: Mention) -> tuple[Referent, ...]:
     )
 
 
+def _is_range(before: list[Mention], between: list[str]) -> bool:
+    """As in "A through D" and "lots A to F", though not in "the distance from lots A to F"."""
+    words = [one.text.lower() for one in before[-2:]]
+    follows_plural = bool(words) and words[-1].endswith("s") and stem(words[-1]) in vocabulary.PARCEL_NOUNS
+    return between in (["through"], ["thru"]) or (between in (["to"], ["-"]) and follows_plural and "from" not in words)
+
+
 class Joiner:
     def __init__(self, catalogue: Catalogue, index: NameIndex) -> None:
         self.catalogue = catalogue
@@ -75,7 +82,7 @@ class Joiner:
         for at in range(len(joined) - 2, max(len(joined) - 3 - LONGEST_LINK, -1), -1):
             left, between = joined[at], [mention.text for mention in joined[at + 1 : -1]]
             whole = replace(right, text=text[left.start : right.end], start=left.start)
-            if left.kind == right.kind == Kind.LETTER and between in (["through"], ["thru"]):
+            if left.kind == right.kind == Kind.LETTER and _is_range(joined[:at], between):
                 joined[at:] = [replace(whole, letters=letters_between(left.letters[0], right.letters[0]))]
                 return True
             if referents := self._together(left, between, right):
@@ -104,6 +111,13 @@ class Joiner:
     def _together(self, left: Mention, between: list[str], right: Mention) -> tuple[Referent, ...]:
         if right.text.lower() in ("own", "owns", "owned") or any(one.named is not None for one in left.referents[:1]):
             return ()
+        if (
+            right.referents
+            and right.referents[0].named is not None
+            and SILENT.issuperset(between)
+            and self._is_id(left)
+        ):
+            return right.referents[:1]  # "APN 12-034" is one name.
         if between in (["or"], [",", "or"], ["/"]) or (between == [","] and " or " in right.text):
             return self._either(left, right)
         if left.kind == right.kind == Kind.VALUE and not between and (shared := self._both(left, right)):
@@ -126,6 +140,10 @@ class Joiner:
             if left.kind == Kind.NUMBER:
                 return tuple(each for each in right.referents if self._has_words(each.layer, left.text))
         return self._same_place(left, right) if not between else ()
+
+    def _is_id(self, mention: Mention) -> bool:
+        named = (self.catalogue.field(one.layer, one.field or "") for one in mention.referents if not one.values)
+        return mention.kind in FIELDS and any(field and field.role is FieldRole.PARCEL_ID for field in named)
 
     def _same_place(self, left: Mention, right: Mention) -> tuple[Referent, ...]:
         """A place followed by one of its layer's fields: "Blue line"."""

@@ -67,6 +67,7 @@ IDIOMS = re.compile(
     |(?:along|via|using|following)\ the\ (?:streets|roads) | (?:street|road)(?:\ network)?\ distance
     |buildings?\ (?:envelopes?|setbacks?|coverage) | floor[-\ ]area\ ratios?
     |(?:most|much|least|more|less)\ land(?!\ (?:val|assess|use|area))
+    |in\ town(?![-\ ](?:own|cent|limit|hall|of\b))
     |common\ (?:boundary|border|edge|wall|side))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
