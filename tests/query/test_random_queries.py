@@ -168,7 +168,7 @@ class Grammar(random.Random):
             part = self.node(kind, 2)
             if kind in MEASURES:
                 part = self.choice([q.Values(measures=(part,)), q.Summary(statistic="total", measure=part)])
-            subject = self.subject(2)
+            subject = q.Features(layer="permits") if kind is q.ParcelValue else self.subject(2)
             if kind is q.NearMisses:
                 large = q.Compare(measure=q.Shape(name="area"), op=">", value=q.Quantity(value=700, unit="m2"))
                 subject = q.Features(
@@ -260,6 +260,7 @@ def test_how_a_context_layer_is_stored_changes_no_measure(ground, workspace, kin
 
     def make():
         part, subject = grammar.node(kind, 1), grammar.choice([q.Features(), q.Features(layer="roads")])
+        subject = q.Features(layer="permits") if kind is q.ParcelValue else subject
         if kind in CONDITIONS:
             return q.Query(
                 subject=q.Features(where=(part,)), output=q.Summary(statistic="total", measure=q.Shape(name="area"))

@@ -117,3 +117,18 @@ def test_a_year_is_not_taken_for_a_sale_unless_a_word_says_so(town):
 @pytest.mark.parametrize("place", ["fire station", "police station", "driving school"])
 def test_a_part_of_an_unknown_name_is_not_taken_for_a_layer(town, place):
     assert town.ask(f"Which lots are within 200 m of a {place}?").status == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "whole"),
+    [
+        ("large parcels in the floodplain", "half an acre", "Parcels over half an acre in the floodplain"),
+        ("large parcels in the floodplain", "say 1 acre or more", "Parcels of at least 1 acre in the floodplain"),
+        ("small lots on Rindge Ave", "under 5000 sq ft", "Lots on Rindge Ave under 5000 sq ft"),
+        ("Which parcels are on Rindge?", "the avenue", "Which parcels are on Rindge Ave?"),
+    ],
+)
+def test_a_typed_reply_keeps_the_rest_of_the_question(town, question, reply, whole):
+    answer, meant = town.ask(reply, after=town.ask(question)), town.ask(whole)
+    assert answer.status == "answered", answer.text
+    assert sorted(answer.features) == sorted(meant.features) != []

@@ -22,7 +22,7 @@ from geovec_train import loop
 from geovec_train.reader import recipe, training
 from geovec_train.reader.catalogues import Town
 from geovec_train.reader.cli import app
-from geovec_train.reader.corpus.files import TRAINING, read_places
+from geovec_train.reader.corpus.files import TRAIN, TRAINING, read_places
 from geovec_train.reader.corrections import read_corrections
 from geovec_train.reader.examples import generate
 from geovec_train.reader.held_out import HeldOut
@@ -31,9 +31,10 @@ from geovec_train.reader.held_out import HeldOut
 @pytest.fixture
 def train(tiny_base, monkeypatch, tmp_path_factory):
     one_place = tmp_path_factory.mktemp("corpus")
-    for path in TRAINING.glob("ohio_auditor.*"):
+    for path in TRAIN.glob("ohio_auditor.*"):
         shutil.copy(path, one_place)
-    monkeypatch.setattr(recipe, "TRAINING", one_place)
+    monkeypatch.setattr(recipe, "TRAINING", (one_place,))
+    monkeypatch.setattr(recipe, "TEACHING", one_place)
     monkeypatch.setattr("geovec.query.reader.reader.SHIPPED", tiny_base)
     monkeypatch.setenv(BASE_FOLDER_VARIABLE, str(tiny_base))
     monkeypatch.setattr(training, "POOL", 60)

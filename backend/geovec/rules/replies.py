@@ -31,6 +31,18 @@ AMOUNT = re.compile(
     rf"({'|'.join(AMOUNTS.values())}|{NUMBER})(?:,? (?:please|thanks))?[.!?]?",
     re.IGNORECASE,
 )
+LIMIT = re.compile(
+    r"(?:(?:let'?s )?(?:say|use|try|make it|i mean|anything) )*"
+    r"((?:(?:no |not )?(?:over|under|above|below|at least|at most|up to|(?:more|less|\w+er) than) |[<>]=? ?)?"
+    rf"[$£€]?(?:{'|'.join(AMOUNTS.values())}|{NUMBER})(?:\+| (?:or|and) (?:more|less|up|over|under|\w+er))?)"
+    r"(?:,? (?:please|thanks))?[.!?]?",
+    re.IGNORECASE,
+)
+BLANK_WITH_ITS_SIDE = re.compile(r"(?:\b(?:over|under|within) )?\{\}")
+STREET_TYPES = {
+    **{"avenue": "ave", "terrace": "ter", "street": "st", "road": "rd", "drive": "dr", "lane": "ln", "court": "ct"},
+    **{"place": "pl", "boulevard": "blvd", "parkway": "pkwy", "circle": "cir", "highway": "hwy"},
+}
 QUESTION_OPENERS = {"which", "what", "how", "who", "where", "is", "are", "does", "do", "show", "list", "find", "count"}
 NEGATIONS = {"not", "no", "without", "outside"}
 FILLER = """the a an those that these it its one ones of or and too also in with is are i mean meant please use option
@@ -66,7 +78,12 @@ def resolve_reply(typed: str, labels: Sequence[str], blank: str | None) -> Reply
     choice = _assented(labels) if ASSENT.fullmatch(said) else _by_place(said, len(labels))
     if choice is None and blank and (amount := AMOUNT.fullmatch(" ".join(typed.split()))):
         return Reply(question=blank.replace("{}", amount[1], 1))
-    choice = _by_words(typed, labels, bool(blank)) if choice is None else choice
+    if choice is None and blank and (limit := LIMIT.fullmatch(" ".join(typed.split()))):
+        words = limit[1]
+        return Reply(question=BLANK_WITH_ITS_SIDE.sub(lambda _: words, blank, count=1))
+    shortened = " ".join(STREET_TYPES.get(word, word) for word in said.split())
+    for wording in (typed, shortened):
+        choice = _by_words(wording, labels, bool(blank)) if choice is None else choice
     return None if choice is None else Reply(choice)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -33,7 +33,7 @@ from geovec.query.reader.network.weights import (
     LINKER_FILE,
     SHIPPED,
     Weights,
-    read_description,
+    shipped_words,
 )
 from geovec.query.reader.pictures import Wording, going_on_from, with_pictures
 from geovec.query.reader.readings import Reading, Readings
@@ -165,7 +165,7 @@ class Reader:
     def _agreement(self, reading: Reading, mentions: list[Mention], catalogue: Catalogue) -> float | None:
         """The checker has no sight of an earlier answer, nor of the words that an office taught its own reader."""
         query = reading.result
-        is_taught = any(one.text in self.speller.lexicon and one.text not in _shipped_words() for one in mentions)
+        is_taught = any(one.text in self.speller.lexicon and one.text not in shipped_words() for one in mentions)
         if not self.settings.checker or not isinstance(query, Query) or reading.follows or is_taught:
             return None
         if check(query, catalogue):
@@ -192,11 +192,6 @@ class Reader:
         reading = choice.query or self._read(choice.question or "", finder, previous)
         after = check(reading, finder.catalogue) if isinstance(reading, Query) else reading
         return after is None or (after.text != asked.text and bool(after.choices))
-
-
-@cache
-def _shipped_words() -> set[str]:
-    return set(read_description(SHIPPED).lexicon)
 
 
 def _is_likely(readings: list[Reading]) -> bool:

@@ -15,6 +15,7 @@ NEAR = re.compile(
     r"|in the vicinity of|in (?:close )?proximity to)\b(?= \w)",
     re.IGNORECASE,
 )
+SIZE = re.compile(r"\b(?:very |really )?(?:large|big|huge|sizeable|(?P<small>small|tiny|little))\b ?", re.IGNORECASE)
 UNSUPPORTED = {
     "law": "asks what the rules allow, and GeoVec knows no law. Give the rule as numbers, or name its field",
     "travel": "needs a way to travel that GeoVec does not know. It measures walks and straight lines",
@@ -60,7 +61,7 @@ def refusal(cause: str, words: Mention, names: Resolver) -> AskBack:
     if cause == "near":
         blank = None
         choices: tuple[Choice, ...] = ()
-        if found := NEAR.search(names.question, words.start, words.end):
+        if (found := NEAR.search(names.question, words.start)) and found.start() < words.end:
             near = replace(words, start=found.start(), end=found.end())
             choices = tuple(names.reworded(near, f"within {distance} of") for distance in ("100 m", "300 ft", "500 m"))
             blank = names.reworded(near, "within {} of").question
@@ -68,10 +69,19 @@ def refusal(cause: str, words: Mention, names: Resolver) -> AskBack:
             text=f'{quoted} needs a distance. Say how far, as in "within 100 m of".', choices=choices, blank=blank
         )
     if cause == "vague":
-        return AskBack(text=f'{quoted} needs a number or a measure, as in "over 2 acres" or "at least 20 m wide".')
+        text = f'{quoted} needs a number or a measure, as in "over 2 acres" or "at least 20 m wide".'
+        return AskBack(text=text, blank=_with_room_for_a_limit(words, names.question))
     return AskBack(
         code="unsure", text=f"I found no layer, field, value or measure for {quoted}. {_on_offer(names.catalogue)}"
     )
+
+
+def _with_room_for_a_limit(words: Mention, question: str) -> str:
+    """A typed limit then joins the question's other conditions. Only a word of size says what it limits."""
+    if not (size := SIZE.search(question, words.start, words.end)):
+        return f"{question.rstrip(' ?.')}, {{}}"
+    rest = f"{question[: size.start()]}{question[size.end() :]}".rstrip(" ?.")
+    return f"{rest}, {'under' if size['small'] else 'over'} {{}}"
 
 
 def left_over(words: Mention) -> AskBack:

@@ -137,8 +137,9 @@ def with_unit(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> 
 def is_money(measure: q.Measure, subject: q.Features, catalogue: Catalogue) -> bool:
     if isinstance(measure, q.RecordValue):
         return is_money(measure.measure, measure.said_of, catalogue)
-    layer = getattr(measure, "layer", None) or own_layer(subject, catalogue).name
-    field = catalogue.field(layer, getattr(measure, "field", ""))
+    if not isinstance(measure, q.FieldValue):
+        return False
+    field = catalogue.field(measure.layer or own_layer(subject, catalogue).name, measure.field)
     return field is not None and (field.role in MONEY_ROLES or is_about(field.name, MONEY))
 
 

@@ -23,6 +23,7 @@ OF_SHAPES = (
     FUNCTION_WORDS
     | PARCEL_NOUNS
     | stems("area size acre acreage hectare perimeter distance coverage frontage length width total empty")
+    | stems("small large big tiny huge")
 )
 
 

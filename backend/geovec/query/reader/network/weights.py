@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class Weights:
 
     @classmethod
     def load(cls, folder: Path, base: Path) -> "Weights":
-        description = read_description(folder)
+        description = _read_description(folder)
         damaged = GeoVecError(UNREADABLE.format(folder=folder, cause=f"its {WEIGHTS_FILE} is missing or damaged"))
         try:
             network = Network(base, description.size, description.inventory)
@@ -85,7 +86,12 @@ def save_network(network: nn.Module, path: Path) -> None:
         draft.write_bytes(save({name: tensor.half() for name, tensor in network.state_dict().items()}))
 
 
-def read_description(folder: Path) -> Description:
+@cache
+def shipped_words() -> frozenset[str]:
+    return frozenset(_read_description(SHIPPED).lexicon)
+
+
+def _read_description(folder: Path) -> Description:
     try:
         stored = json.loads((folder / DESCRIPTION_FILE).read_bytes())
         if stored["format_version"] > FORMAT_VERSION:
