@@ -3,6 +3,7 @@
 from geovec.query import schema as q
 from geovec.query.catalogue import Catalogue
 from geovec.query.results.breakdowns import kept_words
+from geovec.query.results.statistics import share_basis
 from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.text import join, quantity, sentence
 
@@ -34,7 +35,7 @@ def _asked(query: q.Query, catalogue: Catalogue) -> str:
             which = {"both": "changed", "dropped": "dropped out", "added": "came in"}[output.which]
             text = f"find what {which} in going from {phrases.features(output.earlier)} to {features}"
         case q.Proportion():
-            basis = output.of if isinstance(output.of, str) else f"total {output.of.noun(phrases)}"
+            basis = share_basis(phrases, output)
             text = f"of {features}, give the share by {basis} that {phrases.conditions(output.conditions, subject)}"
         case q.Check():
             plural = phrases.is_plural(subject)

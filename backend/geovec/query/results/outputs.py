@@ -12,7 +12,7 @@ from geovec.query.evaluation.groups import count_blocks
 from geovec.query.evaluation.land import ground_area
 from geovec.query.evaluation.workspace import Keys
 from geovec.query.nodes.operation import Note
-from geovec.query.results.statistics import statistic
+from geovec.query.results.statistics import share_basis, statistic
 from geovec.query.wording.amounts import is_known, iso_date
 from geovec.query.wording.statements import NAMED_IN_TEXT, Statements
 from geovec.query.wording.text import join, sentence
@@ -145,7 +145,7 @@ def proportion(say: Statements, subject: q.Features, output: q.Proportion, keys:
     asked = say.conditions(output.conditions, subject)
     if not len(keys):
         raise UnclearError(f"None of them has the value that tells whether they {asked}; fill it in.")
-    basis = output.of if isinstance(output.of, str) else f"total {output.of.noun(say)}"
+    basis = share_basis(say, output)
     if isinstance(output.of, q.Measure):
         total = q.Summary(statistic="total", measure=output.of)
         part, whole = statistic(say, total, holding) if len(holding) else 0.0, statistic(say, total, keys)

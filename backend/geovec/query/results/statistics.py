@@ -7,6 +7,7 @@ import numpy as np
 from geovec.query import schema as q
 from geovec.query.evaluation.land import ground_area, sizes_counted_once
 from geovec.query.evaluation.workspace import Keys
+from geovec.query.wording.phrases import Phrases
 from geovec.query.wording.statements import Statements
 
 STATISTICS: dict[str, Any] = {
@@ -36,3 +37,8 @@ def written(say: Statements, output: q.Summary, value: float) -> str:
     return say.write(
         float(f"{value:.{4 if abs(value) >= 1 else 8}f}") if output.statistic == "mean" else value, output.measure
     )
+
+
+def share_basis(say: Phrases, output: q.Proportion) -> str:
+    """What a share goes by, as in "area" or "total tax"."""
+    return output.of if isinstance(output.of, str) else f"total {output.of.noun(say)}"

@@ -46,12 +46,9 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             measured = _as_number(parts.measure(aggregate.children[0], subject))
             return schema.Summary(statistic=of, measure=measured, **kept)
         case "share_of", [listed, basis]:
-            tests = [each for tree in listed.children for each in parts.conditions(tree, subject)]
-            measured = parts.measure(basis, subject)
-            return schema.Proportion(
-                conditions=tuple(on_the_same_row(tests, parts.names.question)),
-                of="area" if measured == schema.Shape(name="area") else measured,
-            )
+            conditions, measured = _conditions(listed, subject, parts), parts.measure(basis, subject)
+            is_area = measured == schema.Shape(name="area")
+            return schema.Proportion(conditions=conditions, of="area" if is_area else measured)
         case "explain", [features]:
             return schema.Explain(features=parts.features(features))
         case "groups" | "groups_same", [area, most, *same]:
@@ -59,8 +56,7 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
             alike = parts.measure(same[0], subject) if same else None
             return schema.Groups(area=parts.names.quantity(mention_of(area), "area"), max_parcels=limit, same=alike)
         case "check" | "share_by_count" | "share_by_area", [listed]:
-            tests = [each for tree in listed.children for each in parts.conditions(tree, subject)]
-            conditions = tuple(on_the_same_row(tests, parts.names.question))
+            conditions = _conditions(listed, subject, parts)
             match symbol, conditions:
                 case "check", (schema.FieldIs(field=field, term=str(term)),) if " or " in term:
                     # "Is it vacant or commercial?" offers a choice, which the field's value answers.
@@ -82,6 +78,11 @@ def output_of(symbol: str, slots: list[Tree], subject: Features, parts: Parts) -
                 return schema.Values(measures=(measured,))
             return schema.Summary(statistic=statistic, measure=measured, **grouping(by))
     raise UnclearError("What should be checked about them? Add a condition.")
+
+
+def _conditions(listed: Tree, subject: Features, parts: Parts) -> tuple[schema.Condition, ...]:
+    tests = [each for tree in listed.children for each in parts.conditions(tree, subject)]
+    return tuple(on_the_same_row(tests, parts.names.question))
 
 
 def _as_number(measure: Measure) -> Measure:

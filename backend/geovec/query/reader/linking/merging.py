@@ -106,14 +106,17 @@ def _is_opposite(words: str, referent: Referent) -> bool:
 
 def _swallows(span: Span, links: list[Link], over: list[Mention], settled: list[Span]) -> bool:
     """Whether the link would lose a name that stands by itself, as "leasehold shops" would if linked to shops."""
-    best = links[0].referent if links else None
-    for mention in over:
-        is_lost = best and mention.kind in (Kind.VALUE, Kind.PLACE) and mention.referents and len(over) > 1
-        if is_lost and best and all((one.layer, one.field) != (best.layer, best.field) for one in mention.referents):
-            alone = (one.odds for one in settled if (one.start, one.end) == (mention.start, mention.end))
-            if max(alone, default=0) > span.odds * LEAST_TRUSTED:
-                return True
-    return False
+    if not links or len(over) < 2:
+        return False
+    linked = links[0].referent.layer, links[0].referent.field
+    others = {
+        (one.start, one.end)
+        for one in over
+        if one.kind in (Kind.VALUE, Kind.PLACE)
+        and one.referents
+        and all((each.layer, each.field) != linked for each in one.referents)
+    }
+    return any((one.start, one.end) in others and one.odds > span.odds * LEAST_TRUSTED for one in settled)
 
 
 def _linked(
