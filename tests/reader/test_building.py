@@ -8,6 +8,7 @@ from geovec.query import schema as q
 from geovec.query.askback import UnclearError
 from geovec.query.catalogue import Catalogue, FieldInfo, LayerInfo
 from geovec.query.reader.building.builder import build
+from geovec.query.reader.building.floods import hazard_zones, with_own_zones
 from geovec.query.reader.building.parts import Parts
 from geovec.query.reader.building.resolver import Resolver
 from geovec.query.reader.mentions.words import tidy
@@ -213,3 +214,12 @@ def test_a_seller_is_not_the_owner(built):
     lots = LayerInfo(name="lots", kind="polygon", fields=[FieldInfo(name="GRANTOR")])
     with pytest.raises(UnclearError, match="owners"):
         built("who has B", "values #0 end owner end", layers=Catalogue(parcels="lots", layers=[lots]).layers)
+
+
+@pytest.mark.parametrize(("field", "kept"), [("STUDY", True), ("FLD_ZONE", False), ("ZONE_SUBTY", False)])
+def test_only_a_test_of_zones_takes_the_place_of_the_hazard_zones(field, kept):
+    zones = FieldInfo(name="FLD_ZONE", values={"A": 2, "AE": 5, "X": 40}, distinct=3)
+    layers = [LayerInfo(name="lots", kind="polygon"), LayerInfo(name="NFHL", kind="polygon", fields=[zones])]
+    layer = Catalogue(parcels="lots", layers=layers).layer("NFHL")
+    (usual,), own = hazard_zones(layer, "floodplain"), q.FieldIs(field=field, values=("X",))
+    assert with_own_zones([usual, own], layer) == ([usual, own] if kept else [own])

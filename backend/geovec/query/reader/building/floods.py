@@ -4,6 +4,7 @@ import re
 
 from geovec.query.askback import UnclearError
 from geovec.query.catalogue import LayerInfo
+from geovec.query.reader.mentions.names import is_about
 from geovec.query.schema import Condition, FieldIs
 from geovec.rules.roles import FieldRole, LayerRole
 
@@ -28,5 +29,8 @@ def hazard_zones(layer: LayerInfo | None, words: str) -> tuple[Condition, ...]:
 def with_own_zones(where: list[Condition], layer: LayerInfo | None) -> list[Condition]:
     """In "flood areas of zone X", the question's own zones take the place of the usual ones."""
     tests = [one for one in where if isinstance(one, FieldIs)]
-    usual = hazard_zones(layer, tests[0].term or "") if len(tests) > 1 else ()
+    if len(tests) < 2 or HAZARD.fullmatch(tests[0].term or ""):
+        return where
+    names_zones = any(one.field == tests[0].field or is_about(one.field, "zone") for one in tests[1:])
+    usual = hazard_zones(layer, tests[0].term or "") if names_zones else ()
     return [one for one in where if one not in usual]
